@@ -1,0 +1,7 @@
+//! Labelled photos on disk.
+
+pub mod manifest;
+pub mod table;
+
+pub use manifest::{Manifest, Photo, Role};
+pub use table::{Row, Table};

@@ -1,0 +1,3 @@
+//! Protocols and reports.
+
+pub mod photos;

@@ -1,0 +1,21 @@
+//! Face recognition with learned local binary patterns and kernel Fisher analysis.
+//!
+//! Imports point only down the list in `ARCHITECTURE.md`. From `eval` down, the code is synchronous
+//! and knows nothing of HTTP or SQL.
+
+pub mod cli;
+pub mod dataset;
+pub mod descriptor;
+pub mod error;
+pub mod eval;
+pub mod gallery;
+pub mod geometry;
+pub mod model;
+pub mod progress;
+pub mod sections;
+pub mod seeded;
+pub mod simd;
+pub mod train;
+pub mod vision;
+
+pub use error::{Error, Result};

@@ -1,0 +1,108 @@
+//! The methods that users name, each a recipe with parameters that can be changed.
+
+use std::str::FromStr;
+
+use super::params::Params;
+use super::recipe::{Metric, Recipe, Schedule};
+use crate::descriptor::{CodeRecipe, DescriptorRecipe, Light};
+use crate::vision::Alignment;
+use crate::{Error, Result};
+
+pub const NAMES: &[&str] = &["dlbp"];
+
+/// A method's name and a user's changes to it, written `dlbp` or `dlbp:bits=9,weights=false`.
+#[derive(Debug, Clone)]
+pub struct Method {
+    pub name: String,
+    pub params: Params,
+}
+
+impl FromStr for Method {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, pairs) = text.split_once(':').unwrap_or((text, ""));
+        let mut params = Params::default();
+        params.insert_text(pairs)?;
+        Ok(Self { name: name.trim().to_lowercase(), params })
+    }
+}
+
+impl Method {
+    /// The checked recipe.
+    pub fn recipe(&self) -> Result<Recipe> {
+        let mut params = self.params.clone();
+        let descriptors = match self.name.as_str() {
+            "dlbp" => vec![descriptor(&mut params)?],
+            unknown => {
+                return Err(Error::Invalid(format!(
+                    "there is no method {unknown:?}; use {}",
+                    NAMES.join(", ")
+                )));
+            }
+        };
+        let recipe = Recipe {
+            method: self.name.clone(),
+            alignment: params.take("alignment", Alignment::Eyes)?,
+            size: params.take("size", 112)?,
+            descriptors,
+            metric: params.take("metric", Metric::L1)?,
+            schedule: schedule(&mut params)?,
+            seed: params.take("seed", 0)?,
+        };
+        params.finish(&self.name)?;
+        recipe.check()?;
+        Ok(recipe)
+    }
+}
+
+fn descriptor(params: &mut Params) -> Result<DescriptorRecipe> {
+    let thesis = DescriptorRecipe::THESIS;
+    Ok(DescriptorRecipe {
+        code: CodeRecipe::Dlbp { bits: params.take("bits", 8)? },
+        light: if params.take("tan_triggs", true)? { Light::TanTriggs } else { Light::Unchanged },
+        grid: params.take("grid", thesis.grid)?,
+        radius: params.take("radius", thesis.radius)?,
+        weighted: params.take("weights", thesis.weighted)?,
+    })
+}
+
+fn schedule(params: &mut Params) -> Result<Schedule> {
+    let thesis = Schedule::THESIS;
+    Ok(Schedule {
+        restarts: params.take("restarts", thesis.restarts)?,
+        iterations: params.take("iterations", thesis.iterations)?,
+        tweaks: params.take("tweaks", thesis.tweaks)?,
+        max_faces: params.take("max_faces", thesis.max_faces)?,
+        different_pairs: params.take("different_pairs", thesis.different_pairs)?,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn recipe(text: &str) -> Result<Recipe> {
+        text.parse::<Method>()?.recipe()
+    }
+
+    #[test]
+    fn parameters_change_the_recipe() {
+        let descriptor = &recipe("DLBP: bits=5, tan-triggs=False").unwrap().descriptors[0];
+        assert_eq!((descriptor.code.bins(), descriptor.light), (32, Light::Unchanged));
+    }
+
+    #[test]
+    fn a_mistake_is_named() {
+        for (text, cause) in [
+            ("dlpb", "no method \"dlpb\""),
+            ("dlbp:bitz=5", "no parameter \"bitz\""),
+            ("dlbp:bits=many", "parameter bits"),
+            ("dlbp:bits=40", "bits is 40"),
+            ("dlbp:bits", "name=value"),
+        ] {
+            let message = recipe(text).unwrap_err().to_string();
+            assert!(message.contains(cause), "{text}: {message}");
+        }
+    }
+}

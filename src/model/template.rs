@@ -1,0 +1,48 @@
+//! What a model makes of one face. Templates of different models are never compared.
+
+use super::Space;
+use crate::descriptor::Histograms;
+use crate::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Template {
+    Histograms(Histograms),
+}
+
+impl Template {
+    /// The stored form. For histograms: how many bins are filled, then for each the gap since the
+    /// one before and its count, all as LEB128.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Histograms(histograms) => {
+                let mut next = 0;
+                let gap = |(bin, count)| (bin - std::mem::replace(&mut next, bin + 1), count);
+                let gaps: Vec<(u32, u16)> = histograms.iter().map(gap).collect();
+                postcard::to_stdvec(&gaps).expect("numbers always serialise")
+            }
+        }
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote, checking that it fits `space`.
+    pub fn from_bytes(bytes: &[u8], space: &Space) -> Result<Self> {
+        let template = match space {
+            Space::Histograms { cells, .. } => {
+                histograms(bytes, cells.iter().map(|cell| cell.bins).sum()).map(Self::Histograms)
+            }
+        };
+        template.ok_or_else(|| {
+            Error::Invalid("the template is damaged, or was made by another model".into())
+        })
+    }
+}
+
+fn histograms(bytes: &[u8], bins: u32) -> Option<Histograms> {
+    let gaps: Vec<(u32, u16)> = postcard::from_bytes(bytes).ok()?;
+    let mut next = 0u32;
+    let place = |(gap, count)| {
+        let bin = next.checked_add(gap).filter(|&bin| bin < bins)?;
+        next = bin + 1;
+        Some((bin, count))
+    };
+    gaps.into_iter().map(place).collect()
+}

@@ -1,0 +1,32 @@
+//! The few hot kernels, each written once and compiled for every instruction set.
+//!
+//! A kernel takes the [`Level`] to run at: [`Level::new`] in the product, every level that the CPU
+//! has in tests. Kernels use no fused multiply-add and sum in a fixed order, so every level gives
+//! the same bits.
+
+pub mod blur;
+pub mod codes;
+pub mod contrast;
+pub mod overlap;
+pub mod tally;
+
+pub use fearless_simd::Level;
+
+/// Every level that this CPU can run, for comparing each with a plain oracle.
+#[cfg(test)]
+pub(crate) fn supported_levels() -> Vec<Level> {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use fearless_simd::Simd;
+        let best = Level::new();
+        let levels = [
+            Some(Level::baseline()),
+            best.as_sse4_2().map(Simd::level),
+            best.as_avx2().map(Simd::level),
+            best.as_avx512().map(Simd::level),
+        ];
+        levels.into_iter().flatten().collect()
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    vec![Level::new()]
+}

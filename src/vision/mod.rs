@@ -1,0 +1,13 @@
+//! From the bytes of a picture to an aligned face.
+
+pub mod align;
+pub mod decode;
+pub mod face;
+pub mod locate;
+pub mod portrait;
+pub mod resample;
+
+pub use align::Alignment;
+pub use face::{Face, Place};
+pub use locate::{Choice, Found, Locate};
+pub use portrait::Portrait;
