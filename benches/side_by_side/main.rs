@@ -1,0 +1,24 @@
+//! Lineament and its peers, timed side by side on one thread. `benches/run` installs the peers and
+//! runs this; arguments choose suites by name.
+
+mod dlbp_training;
+mod harness;
+mod search;
+
+const SUITES: &[(&str, fn())] = &[("search", search::run), ("dlbp-training", dlbp_training::run)];
+
+fn main() {
+    let chosen: Vec<String> =
+        std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let names: Vec<&str> = SUITES.iter().map(|&(name, _)| name).collect();
+    if let Some(unknown) = chosen.iter().find(|name| !names.contains(&name.as_str())) {
+        panic!("there is no suite {unknown:?}; there are {}", names.join(", "));
+    }
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
+    println!("| Task | Lineament | Peer | Peer's time | Ratio |\n|---|---|---|---|---|");
+    for (name, run) in SUITES {
+        if chosen.is_empty() || chosen.iter().any(|chosen| chosen == name) {
+            run();
+        }
+    }
+}

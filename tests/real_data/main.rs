@@ -1,0 +1,14 @@
+//! The accuracy that Lineament promises, checked on research data that the project cannot ship.
+//!
+//! `FACE_DATA=DIR cargo test --test real_data -- --nocapture` runs it; `cargo test` does not.
+
+mod pictures;
+
+use std::path::{Path, PathBuf};
+
+/// A file of the research data.
+fn data(name: &str) -> PathBuf {
+    let folder =
+        std::env::var_os("FACE_DATA").expect("FACE_DATA names the folder of research data");
+    Path::new(&folder).join(name)
+}
