@@ -15,6 +15,7 @@ pub mod progress;
 pub mod sections;
 pub mod seeded;
 pub mod simd;
+pub mod subspace;
 pub mod train;
 pub mod vision;
 

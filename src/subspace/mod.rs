@@ -1,0 +1,3 @@
+//! Projections that are learned from labelled vectors.
+
+pub mod linalg;
