@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::face::{Face, Place};
 use super::resample::{Sampler, resize};
+use super::warp::warp;
 use crate::geometry::{Eyes, FaceBox, Point, Similarity};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -12,6 +13,9 @@ use crate::geometry::{Eyes, FaceBox, Point, Similarity};
 pub enum Alignment {
     /// The thesis's: turn, scale and shift until the eyes are at their places.
     Eyes,
+    /// Bend the face until its 40 points are at their mean places. A face of which only the eyes
+    /// are known is aligned by them.
+    Warp,
 }
 
 impl Alignment {
@@ -21,7 +25,8 @@ impl Alignment {
             (Place::Whole, _) => {
                 resize(&face.pixels, FaceBox::whole(face.pixels.dimensions()), (size, size))
             }
-            (Place::Eyes(eyes) | Place::Landmarks { eyes, .. }, Self::Eyes) => {
+            (Place::Landmarks { landmarks, .. }, Self::Warp) => warp(&face.pixels, landmarks, size),
+            (Place::Eyes(eyes) | Place::Landmarks { eyes, .. }, _) => {
                 by_eyes(&face.pixels, *eyes, size)
             }
         }

@@ -6,6 +6,7 @@ pub mod face;
 pub mod locate;
 pub mod portrait;
 pub mod resample;
+pub mod warp;
 
 pub use align::Alignment;
 pub use face::{Face, Place};
