@@ -66,9 +66,17 @@ pub struct Eyes {
 }
 
 impl Eyes {
+    const ABOVE_CENTRE: f32 = 0.45;
+
     /// Takes the two eyes in either order, as people differ on whose left is meant.
     pub fn either_order(a: Point, b: Point) -> Self {
         if a.x <= b.x { Self { left: a, right: b } } else { Self { left: b, right: a } }
+    }
+
+    /// The level eyes, `distance` apart, of a face whose middle is `centre`.
+    pub fn level(centre: Point, distance: f32) -> Self {
+        let at = |side: f32| centre + Point::new(side, -Self::ABOVE_CENTRE) * distance;
+        Self { left: at(-0.5), right: at(0.5) }
     }
 
     pub fn distance(self) -> f32 {
@@ -78,7 +86,7 @@ impl Eyes {
     /// The middle of the face: on the nose, a little under half an eye distance below the eyes.
     pub fn face_centre(self) -> Point {
         let across = self.right - self.left;
-        self.left.midpoint(self.right) + Point::new(-across.y, across.x) * 0.45
+        self.left.midpoint(self.right) + Point::new(-across.y, across.x) * Self::ABOVE_CENTRE
     }
 
     pub fn map(self, transform: impl Fn(Point) -> Point) -> Self {
@@ -210,6 +218,12 @@ impl Similarity {
 
     pub fn apply(self, point: Point) -> Point {
         self.turn(point) + self.shift
+    }
+
+    pub fn inverse(self) -> Self {
+        let Point { x, y } = self.axis;
+        let back = Self { axis: Point::new(x, -y) * (1.0 / (x * x + y * y)), ..self };
+        Self { shift: back.turn(self.shift) * -1.0, ..back }
     }
 
     pub fn scale(self) -> f32 {

@@ -1,6 +1,7 @@
 //! The command line: each command translates its arguments, calls the library or a running service,
 //! and presents the answer.
 
+mod finder;
 mod model;
 mod progress_bar;
 

@@ -29,6 +29,8 @@ pub enum Command {
         /// A model file, or the name of a built-in model
         model: String,
     },
+    #[command(flatten)]
+    Finder(super::finder::Command),
 }
 
 impl Command {
@@ -42,6 +44,7 @@ impl Command {
                 recognizer
             }
             Self::Inspect { model } => builtin::load(&model)?,
+            Self::Finder(command) => return command.run(json),
         };
         describe(&recognizer, json);
         Ok(())

@@ -1,5 +1,6 @@
 //! Labelled photos on disk.
 
+pub mod landmarks;
 pub mod manifest;
 pub mod table;
 

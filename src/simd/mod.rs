@@ -4,9 +4,13 @@
 //! has in tests. Kernels use no fused multiply-add and sum in a fixed order, so every level gives
 //! the same bits.
 
+pub mod affine;
 pub mod blur;
 pub mod codes;
 pub mod contrast;
+pub mod halve;
+pub mod lattice;
+pub mod orientations;
 pub mod overlap;
 pub mod tally;
 

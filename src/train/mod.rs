@@ -7,6 +7,7 @@ mod calibrate;
 mod descriptor;
 pub mod dlbp;
 pub mod face_set;
+pub mod finder;
 pub mod pairs;
 
 use std::sync::Arc;

@@ -6,6 +6,8 @@ use image::GrayImage;
 
 use super::align::crop_eyes;
 use super::face::Place;
+use super::finder::LANDMARKER;
+use super::octaves::Octaves;
 use crate::geometry::{Eyes, FaceBox, Point};
 use crate::{Error, Result};
 
@@ -98,7 +100,13 @@ impl Locate {
             Choice::Eyes(eyes) => {
                 check_eyes(eyes, size)?;
                 let bounds = FaceBox::around(eyes.face_centre(), BOX_SIDE * eyes.distance(), size);
-                Ok(vec![Found { place: Place::Eyes(eyes), bounds, eyes, confidence: 1.0 }])
+                let landmarks = Box::new(LANDMARKER.locate(&Octaves::new(photo), eyes));
+                Ok(vec![Found {
+                    place: Place::Landmarks { eyes, landmarks },
+                    bounds,
+                    eyes,
+                    confidence: 1.0,
+                }])
             }
             Choice::Auto | Choice::Largest | Choice::Center => Err(Error::Invalid(
                 "say where the face is, with eyes=x1,y1,x2,y2 or face=whole".into(),

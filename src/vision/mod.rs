@@ -3,7 +3,11 @@
 pub mod align;
 pub mod decode;
 pub mod face;
+pub mod finder;
+pub mod landmarks;
+pub mod linear;
 pub mod locate;
+pub mod octaves;
 pub mod portrait;
 pub mod resample;
 pub mod warp;

@@ -1,0 +1,31 @@
+//! Training of what finds faces: the landmark model, and the detector with its check.
+
+mod augment;
+pub mod landmarks;
+mod marked;
+mod ridge;
+
+pub use marked::MarkedFace;
+
+use crate::Result;
+use crate::error::require_within;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Settings {
+    /// How many varied copies of the faces each stage learns from.
+    pub samples: usize,
+    pub seed: u64,
+}
+
+impl Settings {
+    pub const DEFAULT: Self = Self { samples: 60_000, seed: 0 };
+
+    fn check(self) -> Result<()> {
+        require_within("samples", self.samples, 100..=1_000_000)
+    }
+}
+
+/// The random stream of one item in one phase of training.
+fn stream(seed: u64, phase: usize, item: usize) -> crate::seeded::Rng {
+    crate::seeded::rng(seed, (phase as u64) << 32 | item as u64)
+}
