@@ -8,6 +8,7 @@ use crate::{Error, Result};
 #[derive(Debug, Default)]
 pub struct Progress {
     stage: Mutex<(String, u64)>,
+    heading: Mutex<String>,
     done: AtomicU64,
     cancelled: AtomicBool,
 }
@@ -21,10 +22,18 @@ pub struct Stage {
 }
 
 impl Progress {
+    /// Puts `heading` before the names of the stages to come, for work that repeats its stages.
+    pub fn set_heading(&self, heading: String) {
+        *self.heading.lock().expect("no panic holds this lock") = heading;
+    }
+
     /// Starts a stage of `steps` steps.
     pub fn begin(&self, name: &str, steps: usize) {
         let mut stage = self.stage.lock().expect("no panic holds this lock");
-        *stage = (name.to_owned(), steps as u64);
+        *stage = (
+            format!("{}{name}", self.heading.lock().expect("no panic holds this lock")),
+            steps as u64,
+        );
         self.done.store(0, Relaxed);
     }
 

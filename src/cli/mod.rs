@@ -1,6 +1,7 @@
 //! The command line: each command translates its arguments, calls the library or a running service,
 //! and presents the answer.
 
+mod eval;
 mod finder;
 mod model;
 mod progress_bar;
@@ -24,6 +25,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Measure methods and models on labelled photos
+    Eval(eval::Command),
     /// Train and inspect model files
     #[command(subcommand)]
     Model(model::Command),
@@ -32,6 +35,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let Cli { json, command } = Cli::parse();
     let outcome = match command {
+        Command::Eval(command) => command.run(json),
         Command::Model(command) => command.run(json),
     };
     outcome.map_or_else(

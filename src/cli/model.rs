@@ -8,13 +8,13 @@ use serde_json::json;
 use super::Outcome;
 use super::progress_bar::with_bar;
 use crate::dataset::Manifest;
-use crate::eval::photos;
+use crate::eval::Shelf;
 use crate::model::{Method, Recognizer, builtin};
 use crate::{Error, train};
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Train a recognition model on a manifest's `train` rows, or on all of them if it has no roles
+    /// Train a recognition model on a manifest's `train` rows, or else its gallery or all its photos
     Train {
         manifest: PathBuf,
         /// A method and any changes to it, such as dlbp:bits=9,seed=1
@@ -38,8 +38,10 @@ impl Command {
         let recognizer = match self {
             Self::Train { manifest, method, out } => {
                 let (recipe, manifest) = (method.recipe()?, Manifest::read(&manifest)?);
-                let faces = photos::face_set(manifest.training_photos());
-                let recognizer = with_bar(|progress| train::train(&recipe, &faces, progress))?;
+                let recognizer = with_bar(|progress| {
+                    let shelf = Shelf::for_training(&manifest.training_photos(), None, progress)?;
+                    train::train(&recipe, &shelf.training_faces(), progress)
+                })?;
                 std::fs::write(&out, recognizer.to_bytes()).map_err(Error::io(&out))?;
                 recognizer
             }

@@ -1,12 +1,15 @@
 //! A list of photos with the person in each.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::folder;
+use super::name::Spellings;
 use super::table::{Row, Table};
-use crate::Result;
 use crate::geometry::Eyes;
+use crate::{Error, Result};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Train,
     Gallery,
@@ -24,39 +27,88 @@ pub struct Photo {
     pub eyes: Option<Eyes>,
 }
 
+/// Equal for rows about the same face. One file can show several, each at its own eyes.
+pub type FaceKey = (PathBuf, Option<[u32; 4]>);
+
+impl Photo {
+    pub fn key(&self) -> FaceKey {
+        let bits = |Eyes { left, right }| [left.x, left.y, right.x, right.y].map(f32::to_bits);
+        (self.path.clone(), self.eyes.map(bits))
+    }
+}
+
+/// Either every photo has a role or none has. A face is listed again only for another role or
+/// probe set, and each person's name is spelt one way.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Manifest {
     pub photos: Vec<Photo>,
+    /// What was left out, in sentences for the user.
+    pub notes: Vec<String>,
 }
 
 impl Manifest {
+    /// Reads a CSV file, or a folder that holds a folder for each person.
     pub fn read(path: &Path) -> Result<Self> {
+        if path.is_dir() {
+            return folder::read(path);
+        }
         let table = Table::read(path, &["path", "person"])?;
-        Ok(Self { photos: table.rows().map(photo).collect::<Result<_>>()? })
+        let has_roles = table.rows().any(|row| row.text("role").is_some());
+        let (mut names, mut sets) = (Spellings::default(), Spellings::default());
+        let (mut owners, mut seen) = (HashMap::new(), HashSet::new());
+        let (mut photos, mut repeats) = (Vec::new(), 0);
+        for row in table.rows() {
+            let photo = Photo {
+                path: row.path("path")?,
+                person: names.of(row.required("person")?),
+                role: has_roles.then(|| role(row)).transpose()?,
+                set: row.text("set").map(|set| sets.of(set)),
+                eyes: eyes(row)?,
+            };
+            let owner = owners.entry(photo.key()).or_insert_with(|| photo.person.clone());
+            if *owner != photo.person {
+                return Err(row.error(&format!(
+                    "this photo is listed as {owner:?} above and as {:?} here; remove one row, or \
+                     give each face's eyes",
+                    photo.person
+                )));
+            }
+            if seen.insert((photo.key(), photo.role, photo.set.clone())) {
+                photos.push(photo);
+            } else {
+                repeats += 1;
+            }
+        }
+        if photos.is_empty() {
+            return Err(Error::in_file(path)(Error::Invalid("it lists no photos".into())));
+        }
+        let note = (repeats > 0).then(|| format!("Rows left out as repeats: {repeats}."));
+        Ok(Self { photos, notes: Vec::from_iter(note) })
     }
 
-    /// The `train` rows, or every row if none has a role.
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Photo> {
+        self.photos.iter().filter(move |photo| photo.role == Some(role))
+    }
+
+    /// The `train` rows; without any, the gallery; and without roles, every row.
     pub fn training_photos(&self) -> Vec<&Photo> {
-        let has_roles = self.photos.iter().any(|photo| photo.role.is_some());
-        self.photos.iter().filter(|photo| !has_roles || photo.role == Some(Role::Train)).collect()
+        let role = [Role::Train, Role::Gallery]
+            .into_iter()
+            .find(|&role| self.with_role(role).next().is_some());
+        let mut seen = HashSet::new();
+        self.photos.iter().filter(|photo| photo.role == role && seen.insert(photo.key())).collect()
     }
 }
 
-fn photo(row: Row) -> Result<Photo> {
-    let role = row.text("role").map(|role| match role.to_lowercase().as_str() {
+fn role(row: Row) -> Result<Role> {
+    let role = row.text("role").unwrap_or_default();
+    match role.to_lowercase().as_str() {
         "train" => Ok(Role::Train),
         "gallery" => Ok(Role::Gallery),
         "probe" => Ok(Role::Probe),
         "stranger" => Ok(Role::Stranger),
         _ => Err(row.error(&format!("role is {role:?}; use train, gallery, probe or stranger"))),
-    });
-    Ok(Photo {
-        path: row.path("path")?,
-        person: row.required("person")?.to_owned(),
-        role: role.transpose()?,
-        set: row.text("set").map(str::to_owned),
-        eyes: eyes(row)?,
-    })
+    }
 }
 
 /// The eyes in the four columns `left_eye_x` to `right_eye_y`, unless they are empty.
@@ -65,5 +117,47 @@ pub fn eyes(row: Row) -> Result<Option<Eyes>> {
         (Some(left), Some(right)) => Ok(Some(Eyes::either_order(left, right))),
         (None, None) => Ok(None),
         _ => Err(row.error("give both eyes, or neither")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str) -> Result<Manifest> {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text).unwrap();
+        Manifest::read(file.path())
+    }
+
+    #[test]
+    fn spellings_of_a_name_are_one_person_and_a_repeated_row_counts_once() {
+        let text = "path,person\na,Zoe\u{308}\nb,ZO\u{cb}\n./a,zo\u{eb}\nc,Zoe\n";
+        let Manifest { photos, notes } = read(text).unwrap();
+        let people = Vec::from_iter(photos.iter().map(|photo| &photo.person));
+        assert_eq!(people, ["Zo\u{eb}", "Zo\u{eb}", "Zoe"]);
+        assert_eq!(notes, ["Rows left out as repeats: 1."]);
+    }
+
+    #[test]
+    fn a_probe_may_be_in_several_sets() {
+        let text = "path,person,role,set\na,A,probe,dup1\na,A,probe,dup2\nb,A,Probe,DUP1\n";
+        let sets = read(text).unwrap().photos.into_iter().map(|photo| photo.set.unwrap());
+        assert_eq!(Vec::from_iter(sets), ["dup1", "dup2", "dup1"]);
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (text, cause) in [
+            ("path,person\na,A\na,B\n", "line 3: this photo is listed as \"A\""),
+            ("path,person,role\na,A,probe\nb,A,\n", "line 3: role is \"\""),
+            ("path,person\na,\n", "line 2: person is empty"),
+            ("path,person,left_eye_x,left_eye_y\na,A,1,2\n", "line 2: give both eyes"),
+            ("path,person\n", "no photos"),
+            ("file,name\na,A\n", "no header row names the columns path, person"),
+        ] {
+            let message = read(text).unwrap_err().to_string();
+            assert!(message.contains(cause), "{text:?}: {message}");
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! Labelled photos on disk.
 
+mod folder;
 pub mod landmarks;
 pub mod manifest;
+pub mod name;
 pub mod table;
 
 pub use manifest::{Manifest, Photo, Role};

@@ -56,6 +56,19 @@ impl Descriptor {
         cells.map(move |(cell, &weight)| CellLayout { bins, pixels: cell.pixels(), weight })
     }
 
+    /// This descriptor as the trained form of `recipe`, if the two differ at most in that `recipe`
+    /// does without weights.
+    pub fn standing_in_for(&self, recipe: &DescriptorRecipe) -> Option<Self> {
+        if self.recipe == *recipe {
+            return Some(self.clone());
+        }
+        (self.recipe == DescriptorRecipe { weighted: true, ..recipe.clone() }).then(|| Self {
+            recipe: recipe.clone(),
+            coder: self.coder.clone(),
+            weights: vec![1.0; self.weights.len()],
+        })
+    }
+
     /// Puts what was learned into sections whose names start with `prefix`.
     pub fn save(&self, prefix: &str, sections: &mut Sections) {
         sections.put_array(&format!("{prefix}.weights"), &self.weights);

@@ -1,3 +1,209 @@
-//! Protocols and reports.
+//! Protocols and reports: how well methods recognise the people of a manifest, measured with the
+//! code that serves them.
 
+pub mod measures;
 pub mod photos;
+pub mod protocol;
+pub mod report;
+mod shelf;
+mod tables;
+mod trainer;
+mod trial;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use image::{GrayImage, Luma};
+
+use crate::dataset::{Manifest, Photo};
+use crate::model::{Model, Recipe, Recognizer};
+use crate::progress::Progress;
+use crate::train::FaceSet;
+use crate::vision::Choice;
+use crate::{Error, Result};
+pub use protocol::Draws;
+use protocol::Protocol;
+pub use report::Report;
+use report::{DatasetReport, Run};
+pub use shelf::{Form, Shelf};
+use trainer::Trainer;
+use trial::Trial;
+
+pub enum Contender {
+    /// Trained by the evaluation.
+    Recipe(Recipe),
+    Trained(Recognizer),
+}
+
+#[derive(Default)]
+pub struct Evaluation {
+    /// Each with its label. The others are compared with the first.
+    pub contenders: Vec<(String, Contender)>,
+    /// A manifest to train on, in place of each dataset's own rows.
+    pub train: Option<PathBuf>,
+    /// A model that lends its descriptors to every recipe, leaving only projections to train.
+    pub descriptors: Option<Arc<Model>>,
+    /// In place of a manifest's roles.
+    pub draws: Option<Draws>,
+    /// How to locate every face, whatever eyes are given.
+    pub face: Option<Choice>,
+    pub seed: u64,
+}
+
+impl Evaluation {
+    /// Measures every contender on each manifest or folder of `datasets`.
+    pub fn run(&self, datasets: &[PathBuf], progress: &Progress) -> Result<Report> {
+        // Every list is checked before the first long step.
+        let manifests: Vec<_> =
+            datasets.iter().map(|path| Manifest::read(path)).collect::<Result<_>>()?;
+        let plan = |(path, manifest): (&PathBuf, _)| {
+            Protocol::new(manifest, self.draws, self.seed).map_err(Error::in_file(path))
+        };
+        let protocols: Vec<_> = datasets.iter().zip(&manifests).map(plan).collect::<Result<_>>()?;
+
+        let train = self.train.as_deref().filter(|_| self.trains());
+        let manifest = train.map(Manifest::read).transpose()?;
+        let photos = manifest.as_ref().map(Manifest::training_photos).unwrap_or_default();
+        let shelf = Shelf::for_training(&photos, self.face, progress)?;
+        let mut trainer =
+            train.map(|path| self.trainer(&path.display().to_string(), shelf.training_faces()));
+        let measure = |(path, protocol): (&PathBuf, _)| {
+            self.measure(path, protocol, trainer.as_mut().map(|one| (one, &*photos)), progress)
+        };
+        let datasets = datasets.iter().zip(&protocols).map(measure).collect::<Result<_>>()?;
+        Ok(Report { seed: self.seed, datasets })
+    }
+
+    fn trains(&self) -> bool {
+        self.contenders.iter().any(|(_, contender)| matches!(contender, Contender::Recipe(_)))
+    }
+
+    fn trainer<'a>(&'a self, source: &str, faces: FaceSet<'a>) -> Trainer<'a> {
+        Trainer::new(source, faces, self.descriptors.as_deref())
+    }
+
+    /// `outside` is the trainer of [`Self::train`], with its photos.
+    fn measure(
+        &self,
+        path: &Path,
+        protocol: &Protocol,
+        outside: Option<(&mut Trainer, &[&Photo])>,
+        progress: &Progress,
+    ) -> Result<DatasetReport> {
+        let train_rows = if self.trains() && outside.is_none() { &protocol.train[..] } else { &[] };
+        let (sought, enrolled) = (protocol.sought(), protocol.enrolled());
+        let wanted = |photo, form| match form {
+            Form::Probe => sought.contains(&photo) || train_rows.binary_search(&photo).is_ok(),
+            Form::Enrolled => enrolled.contains(&photo),
+        };
+        progress.set_heading(String::new());
+        let shelf = Shelf::fill(&protocol.photos, wanted, self.face, progress)?;
+
+        let own_photos = Vec::from_iter(train_rows.iter().map(|&photo| protocol.photos[photo]));
+        let trained_on = outside.as_ref().map_or(&own_photos[..], |(_, photos)| photos);
+        let no_face = sought.union(&enrolled).filter(|&&photo| !shelf.has_face(photo)).count();
+        let notes = notes(protocol, trained_on, no_face);
+        let runs = match outside {
+            Some((trainer, _)) => self.runs(protocol, &shelf, Some(trainer), progress)?,
+            None => {
+                let faces = shelf.face_set(train_rows.iter().copied(), Form::Probe);
+                let mut own =
+                    (!train_rows.is_empty()).then(|| self.trainer("the train rows", faces));
+                self.runs(protocol, &shelf, own.as_mut(), progress)?
+            }
+        };
+
+        let mut names = vec![""; protocol.photos.len()];
+        for (photo, &person) in protocol.photos.iter().zip(shelf.people()) {
+            names[person as usize] = &photo.person;
+        }
+        let report = |(index, run): (usize, &Run)| {
+            run.report(runs[..index].first(), protocol, &names, self.seed)
+        };
+        Ok(DatasetReport {
+            name: path.display().to_string(),
+            draws: protocol.draws,
+            people: protocol.people(),
+            gallery: protocol.splits[0].gallery.len(),
+            probes: protocol.splits[0].probes.len(),
+            strangers: protocol.strangers.len(),
+            no_face,
+            notes,
+            methods: runs.iter().enumerate().map(report).collect(),
+        })
+    }
+
+    /// Every contender on every split. Without a `fixed` trainer, each split trains on its gallery.
+    fn runs(
+        &self,
+        protocol: &Protocol,
+        shelf: &Shelf,
+        mut fixed: Option<&mut Trainer>,
+        progress: &Progress,
+    ) -> Result<Vec<Run>> {
+        let (mut runs, splits) = (Vec::<Run>::new(), protocol.splits.len());
+        for (number, split) in (1..).zip(&protocol.splits) {
+            let gallery = shelf.face_set(split.gallery.iter().copied(), Form::Enrolled);
+            let mut own = self.trainer("the gallery", gallery.clone());
+            for (index, (label, contender)) in self.contenders.iter().enumerate() {
+                progress.set_heading(format!("{label}, trial {number} of {splits}: "));
+                let ((model, train_seconds), trained_on) = match (contender, &mut fixed) {
+                    (Contender::Trained(recognizer), _) => ((recognizer.model.clone(), 0.0), None),
+                    (Contender::Recipe(recipe), Some(fixed)) => {
+                        (fixed.fit(recipe, progress)?, Some(fixed.source.clone()))
+                    }
+                    (Contender::Recipe(recipe), None) => {
+                        (own.fit(recipe, progress)?, Some(own.source.clone()))
+                    }
+                };
+                let trial = Trial::run(&model, shelf, split, &protocol.strangers, progress)?;
+                if number == 1 {
+                    let mean_face = mean_face(model.recipe(), &gallery, progress)?;
+                    let (label, trials) = (label.clone(), Vec::new());
+                    runs.push(Run { label, trained_on, train_seconds, model, mean_face, trials });
+                }
+                runs[index].trials.push(trial);
+            }
+        }
+        Ok(runs)
+    }
+}
+
+/// What a reader must know to trust the figures.
+fn notes(protocol: &Protocol, trained_on: &[&Photo], no_face: usize) -> Vec<String> {
+    let file = |photo: &Photo| photo.path.canonicalize().ok();
+    let trained: HashSet<_> = trained_on.iter().filter_map(|photo| file(photo)).collect();
+    let is_trained = |&photo: &usize| {
+        !trained.is_empty() && file(protocol.photos[photo]).is_some_and(|f| trained.contains(&f))
+    };
+    let seen = protocol.sought().into_iter().filter(is_trained).count();
+    let mut notes = protocol.notes.clone();
+    if seen > 0 {
+        notes.push(format!(
+            "Probes that are training photos too, which flatters the figures: {seen}."
+        ));
+    }
+    if no_face > 0 {
+        notes.push(format!(
+            "Photos in which no face was found: {no_face}. As probes they are misses."
+        ));
+    }
+    if protocol.strangers.is_empty() {
+        notes.push(
+            "With no strangers listed, DIR takes each probe's nearest wrong person for a stranger's \
+             match."
+                .into(),
+        );
+    }
+    notes
+}
+
+fn mean_face(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<GrayImage> {
+    const ENOUGH: usize = 200;
+    let crops = faces.at_most(ENOUGH, 0).map("averaging", progress, |face| recipe.align(face))?;
+    Ok(GrayImage::from_fn(recipe.size, recipe.size, |x, y| {
+        let sum: usize = crops.iter().map(|crop| usize::from(crop[(x, y)][0])).sum();
+        Luma([(sum / crops.len().max(1)) as u8])
+    }))
+}

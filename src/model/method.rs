@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
+use super::descriptor_params::{self, descriptor};
 use super::params::Params;
 use super::recipe::{Metric, Recipe, Schedule};
-use crate::descriptor::{CodeRecipe, DescriptorRecipe, Light};
 use crate::vision::Alignment;
 use crate::{Error, Result};
 
@@ -33,7 +33,9 @@ impl Method {
     pub fn recipe(&self) -> Result<Recipe> {
         let mut params = self.params.clone();
         let descriptors = match self.name.as_str() {
-            "dlbp" => vec![descriptor(&mut params)?],
+            name if descriptor_params::NAMES.contains(&name) => {
+                vec![descriptor(name, &mut params)?]
+            }
             unknown => {
                 return Err(Error::Invalid(format!(
                     "there is no method {unknown:?}; use {}",
@@ -56,17 +58,6 @@ impl Method {
     }
 }
 
-fn descriptor(params: &mut Params) -> Result<DescriptorRecipe> {
-    let thesis = DescriptorRecipe::THESIS;
-    Ok(DescriptorRecipe {
-        code: CodeRecipe::Dlbp { bits: params.take("bits", 8)? },
-        light: if params.take("tan_triggs", true)? { Light::TanTriggs } else { Light::Unchanged },
-        grid: params.take("grid", thesis.grid)?,
-        radius: params.take("radius", thesis.radius)?,
-        weighted: params.take("weights", thesis.weighted)?,
-    })
-}
-
 fn schedule(params: &mut Params) -> Result<Schedule> {
     let thesis = Schedule::THESIS;
     Ok(Schedule {
@@ -81,6 +72,7 @@ fn schedule(params: &mut Params) -> Result<Schedule> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::descriptor::Light;
 
     fn recipe(text: &str) -> Result<Recipe> {
         text.parse::<Method>()?.recipe()

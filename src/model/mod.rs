@@ -2,6 +2,7 @@
 
 pub mod builtin;
 pub mod calibration;
+pub mod descriptor_params;
 mod file;
 pub mod method;
 pub mod params;

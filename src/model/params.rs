@@ -19,6 +19,11 @@ impl Params {
         self.given.insert(name.trim().to_lowercase().replace('-', "_"), value);
     }
 
+    /// Sets `name` unless the user has.
+    pub fn suggest(&mut self, name: &str, value: Value) {
+        self.given.entry(name.to_owned()).or_insert(value);
+    }
+
     /// Adds `name=value` pairs that commas separate.
     pub fn insert_text(&mut self, pairs: &str) -> Result<()> {
         for pair in pairs.split(',').filter(|pair| !pair.trim().is_empty()) {

@@ -10,16 +10,24 @@ use crate::descriptor::{CodeRecipe, Coder, Descriptor, DescriptorRecipe, Plane};
 use crate::model::Recipe;
 use crate::progress::Progress;
 
-pub(super) fn fit_all(
+/// Takes from `trained` each descriptor that it has, and learns the others from `faces`.
+pub fn fit_all(
     recipe: &Recipe,
+    trained: &[Descriptor],
     faces: &FaceSet,
     progress: &Progress,
 ) -> Result<Vec<Descriptor>> {
+    let known = |part| trained.iter().find_map(|descriptor| descriptor.standing_in_for(part));
+    if let Some(all) = recipe.descriptors.iter().map(known).collect() {
+        return Ok(all);
+    }
+    super::require_enough(faces.people())?;
     let faces = faces.at_most(recipe.schedule.max_faces as usize, recipe.seed);
     let crops = faces.map("aligning faces", progress, |face| recipe.align(face))?;
     let pairs =
         Pairs::sample(faces.people(), recipe.schedule.different_pairs as usize, recipe.seed);
-    recipe.descriptors.iter().map(|part| fit(recipe, part, &crops, &pairs, progress)).collect()
+    let one = |part| known(part).map_or_else(|| fit(recipe, part, &crops, &pairs, progress), Ok);
+    recipe.descriptors.iter().map(one).collect()
 }
 
 fn fit(

@@ -4,7 +4,7 @@
 
 pub mod adapt;
 mod calibrate;
-mod descriptor;
+pub mod descriptor;
 pub mod dlbp;
 pub mod face_set;
 pub mod finder;
@@ -12,6 +12,7 @@ pub mod pairs;
 
 use std::sync::Arc;
 
+use crate::descriptor::Descriptor;
 use crate::model::{Model, Recipe, Recognizer};
 use crate::progress::Progress;
 use crate::{Error, Result};
@@ -25,9 +26,19 @@ pub fn train(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Re
 }
 
 pub fn fit(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Model> {
+    fit_with(recipe, &[], faces, progress)
+}
+
+/// As [`fit`], but takes from `trained` each descriptor that it has, instead of learning it.
+pub fn fit_with(
+    recipe: &Recipe,
+    trained: &[Descriptor],
+    faces: &FaceSet,
+    progress: &Progress,
+) -> Result<Model> {
     recipe.check()?;
     require_enough(faces.people())?;
-    Ok(Model::new(recipe.clone(), descriptor::fit_all(recipe, faces, progress)?))
+    Ok(Model::new(recipe.clone(), descriptor::fit_all(recipe, trained, faces, progress)?))
 }
 
 /// Refuses faces that show too little of how one person varies. `people` has each face's person.

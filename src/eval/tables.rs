@@ -1,0 +1,151 @@
+//! A report as sentences and tables, which the terminal and the page lay out in their own ways.
+
+use std::fmt::{self, Display};
+
+use super::measures::Estimate;
+use super::report::{DatasetReport, Figures, MethodReport, Report};
+
+pub(super) struct Table {
+    pub title: String,
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+fn percent(estimate: Estimate) -> String {
+    format!("{:.1}", 100.0 * estimate.value)
+}
+
+fn with_interval(Estimate { value, low, high }: Estimate) -> String {
+    format!("{:.1} ({:.1} to {:.1})", 100.0 * value, 100.0 * low, 100.0 * high)
+}
+
+fn signed(Estimate { value, low, high }: Estimate) -> String {
+    format!("{:+.1} ({:+.1} to {:+.1})", 100.0 * value, 100.0 * low, 100.0 * high)
+}
+
+impl DatasetReport {
+    pub(super) fn summary(&self, seed: u64) -> String {
+        let roles = self.draws.map_or("The manifest's roles".into(), |draws| {
+            format!("{} trials that enrol {} photos a person", draws.trials, draws.photos)
+        });
+        format!(
+            "{roles}, seed {seed}: {} people, {} gallery photos, {} probes, {} strangers.",
+            self.people, self.gallery, self.probes, self.strangers
+        )
+    }
+
+    pub(super) fn tables(&self) -> Vec<Table> {
+        let Some(first) = self.methods.first() else { return Vec::new() };
+        let sets = Vec::from_iter(first.sets.iter().map(|set| set.name.as_str()));
+        let tables = [
+            self.table(
+                "Accuracy in %, with 95% intervals (DIR at 1% of strangers named)",
+                &["rank-1", "rank-5", "rank-10", "DIR", "verified, FAR 1%", "FAR 0.1%"],
+                |method| Some(accuracy(&method.all)),
+            ),
+            self.table("Rank-1 by probe set", &sets, |method| {
+                let cells = method.sets.iter().map(|set| with_interval(set.figures.rank_1));
+                (!sets.is_empty()).then(|| cells.collect())
+            }),
+            self.table(
+                &format!("Lead over {} in points, on the same probes", first.label),
+                &["rank-1", "DIR"],
+                |method| {
+                    Some(method.all.lead.as_ref().map(|l| [l.rank_1, l.dir])?.map(signed).into())
+                },
+            ),
+            self.table(
+                "Cost",
+                &["training, s", "template, ms", "search, ms", "bytes a face"],
+                |MethodReport { cost, trained_on, .. }| {
+                    Some(vec![
+                        trained_on
+                            .as_ref()
+                            .map_or("-".into(), |_| format!("{:.1}", cost.train_seconds)),
+                        format!("{:.2}", cost.template_ms),
+                        format!("{:.2}", cost.search_ms),
+                        cost.bytes_per_face.to_string(),
+                    ])
+                },
+            ),
+        ];
+        tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
+    }
+
+    /// A row for each method that has `cells`.
+    fn table(
+        &self,
+        title: &str,
+        columns: &[&str],
+        cells: impl Fn(&MethodReport) -> Option<Vec<String>>,
+    ) -> Table {
+        let row =
+            |method: &MethodReport| Some([vec![method.label.clone()], cells(method)?].concat());
+        Table {
+            title: title.to_owned(),
+            header: ["method"].iter().chain(columns).map(|name| name.to_string()).collect(),
+            rows: self.methods.iter().filter_map(row).collect(),
+        }
+    }
+}
+
+fn accuracy(figures: &Figures) -> Vec<String> {
+    vec![
+        with_interval(figures.rank_1),
+        percent(figures.rank_5),
+        percent(figures.rank_10),
+        with_interval(figures.dir),
+        percent(figures.verified_at_far_1_in_100),
+        percent(figures.verified_at_far_1_in_1000),
+    ]
+}
+
+impl MethodReport {
+    pub(super) fn origin(&self) -> String {
+        let source = self.trained_on.as_ref().map(|source| format!(", trained on {source}"));
+        format!("model {}{}", self.model_id, source.unwrap_or_default())
+    }
+}
+
+/// A manifest's text must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+impl Display for Table {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let lines = || std::iter::once(&self.header).chain(&self.rows);
+        let width = |column: usize| lines().map(|line| line[column].chars().count()).max();
+        let widths = Vec::from_iter((0..self.header.len()).filter_map(width));
+        writeln!(out, "{}", printable(&self.title))?;
+        for line in lines() {
+            write!(out, "  {:<1$}", printable(&line[0]), widths[0])?;
+            for (cell, width) in line.iter().zip(&widths).skip(1) {
+                write!(out, "  {:>width$}", printable(cell))?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        for dataset in &self.datasets {
+            writeln!(out, "{}\n{}", printable(&dataset.name), dataset.summary(self.seed))?;
+            for note in &dataset.notes {
+                writeln!(out, "{}", printable(note))?;
+            }
+            for table in dataset.tables() {
+                write!(out, "\n{table}")?;
+            }
+            writeln!(out, "\nRecipes")?;
+            for method in &dataset.methods {
+                let heading = printable(&format!("{}: {}", method.label, method.origin()));
+                writeln!(out, "  {heading}\n    {}", serde_json::json!(method.recipe))?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+}
