@@ -59,6 +59,8 @@ fn describe(recognizer: &Recognizer, json: bool) {
         "id": model.id(),
         "bytes": recognizer.to_bytes().len(),
         "recipe": model.recipe(),
+        "findings": model.findings(),
+        "holds_training_faces": model.holds_training_faces(),
         "calibration": calibration,
     });
     if json { println!("{facts}") } else { println!("{facts:#}") }

@@ -1,16 +1,21 @@
 //! A bounded number of templates, laid out as their space is searched fastest.
 
 use super::histogram_block::{HistogramBlock, HistogramProbe};
+use super::vector_block::VectorBlock;
 use crate::model::{Distance, Space, Template};
+
+const FOREIGN: &str = "a gallery meets only its own model's templates";
 
 #[derive(Debug)]
 pub(super) enum Block {
     Histograms(HistogramBlock),
+    Vectors(VectorBlock),
 }
 
 /// A template, prepared once to be compared with every block.
 pub(super) enum Probe {
     Histograms(HistogramProbe),
+    Vector(Vec<f32>),
 }
 
 impl Probe {
@@ -19,6 +24,8 @@ impl Probe {
             (Space::Histograms { cells, .. }, Template::Histograms(histograms)) => {
                 Self::Histograms(HistogramProbe::new(cells, histograms))
             }
+            (Space::Vectors { .. }, Template::Vector(values)) => Self::Vector(values.clone()),
+            _ => unreachable!("{FOREIGN}"),
         }
     }
 }
@@ -28,15 +35,31 @@ impl Block {
     pub fn capacity(space: &Space) -> usize {
         match space {
             Space::Histograms { .. } => HistogramBlock::CAPACITY,
+            Space::Vectors { .. } => VectorBlock::CAPACITY,
         }
     }
 
     pub fn pack(space: &Space, templates: &[Template]) -> Self {
         match space {
             Space::Histograms { cells, .. } => {
-                let histograms: Vec<_> =
-                    templates.iter().map(|Template::Histograms(inner)| inner).collect();
+                let histograms: Vec<_> = templates
+                    .iter()
+                    .map(|template| match template {
+                        Template::Histograms(inner) => inner,
+                        _ => unreachable!("{FOREIGN}"),
+                    })
+                    .collect();
                 Self::Histograms(HistogramBlock::pack(cells, &histograms))
+            }
+            Space::Vectors { len, .. } => {
+                let vectors: Vec<_> = templates
+                    .iter()
+                    .map(|template| match template {
+                        Template::Vector(values) => &values[..],
+                        _ => unreachable!("{FOREIGN}"),
+                    })
+                    .collect();
+                Self::Vectors(VectorBlock::pack(*len, &vectors))
             }
         }
     }
@@ -45,12 +68,14 @@ impl Block {
     pub fn unpack(&self) -> Vec<Template> {
         match self {
             Self::Histograms(block) => block.unpack().map(Template::Histograms).collect(),
+            Self::Vectors(block) => block.unpack().map(Template::Vector).collect(),
         }
     }
 
     pub fn bytes(&self) -> usize {
         match self {
             Self::Histograms(block) => block.bytes(),
+            Self::Vectors(block) => block.bytes(),
         }
     }
 
@@ -59,6 +84,8 @@ impl Block {
             (Self::Histograms(block), Probe::Histograms(probe)) => {
                 block.push_distances(probe, distances)
             }
+            (Self::Vectors(block), Probe::Vector(probe)) => block.push_distances(probe, distances),
+            _ => unreachable!("{FOREIGN}"),
         }
     }
 }

@@ -20,6 +20,9 @@ fn sections(model: &Model) -> Sections<'static> {
     for (index, descriptor) in model.descriptors.iter().enumerate() {
         descriptor.save(&descriptor_prefix(index), &mut sections);
     }
+    if let Some(projection) = &model.projection {
+        projection.save(&mut sections);
+    }
     sections
 }
 
@@ -47,7 +50,9 @@ impl Recognizer {
             .map_err(|cause| Error::BadModel(cause.to_string()))?;
         let load = |(index, part)| Descriptor::load(part, &descriptor_prefix(index), &sections);
         let descriptors = recipe.descriptors.iter().enumerate().map(load).collect::<Result<_>>()?;
-        Ok(Self { model: Arc::new(Model::new(recipe, descriptors)), calibration })
+        let projection =
+            recipe.projection.as_ref().map(|part| part.load(&recipe, &sections)).transpose()?;
+        Ok(Self { model: Arc::new(Model::projected(recipe, descriptors, projection)), calibration })
     }
 
     pub fn read(path: &Path) -> Result<Self> {

@@ -5,10 +5,14 @@ use std::str::FromStr;
 use super::descriptor_params::{self, descriptor};
 use super::params::Params;
 use super::recipe::{Metric, Recipe, Schedule};
+use super::subspace_method::{Parts, Preset};
 use crate::vision::Alignment;
 use crate::{Error, Result};
 
-pub const NAMES: &[&str] = &["dlbp"];
+pub const NAMES: &[&str] =
+    &["dlbp", "pca", "lpp", "fda", "kpca", "klpp", "kfda", "dkfda", "mdkfda"];
+/// The side of the crop that descriptors read.
+const SIZE: u32 = 112;
 
 /// A method's name and a user's changes to it, written `dlbp` or `dlbp:bits=9,weights=false`.
 #[derive(Debug, Clone)]
@@ -32,24 +36,35 @@ impl Method {
     /// The checked recipe.
     pub fn recipe(&self) -> Result<Recipe> {
         let mut params = self.params.clone();
-        let descriptors = match self.name.as_str() {
-            name if descriptor_params::NAMES.contains(&name) => {
-                vec![descriptor(name, &mut params)?]
+        let (size, descriptors, projection) = match Preset::named(&self.name) {
+            Some(preset) => {
+                let Parts { size, descriptors, projection } =
+                    preset.parts(&mut params, descriptor, SIZE)?;
+                (size, descriptors, Some(projection))
             }
-            unknown => {
+            None if descriptor_params::NAMES.contains(&self.name.as_str()) => {
+                (params.take("size", SIZE)?, vec![descriptor(&self.name, &mut params)?], None)
+            }
+            None => {
                 return Err(Error::Invalid(format!(
-                    "there is no method {unknown:?}; use {}",
+                    "there is no method {:?}; use {}",
+                    self.name,
                     NAMES.join(", ")
                 )));
             }
         };
+        let metric =
+            if projection.is_none() { params.take("metric", Metric::L1)? } else { Metric::L1 };
+        let schedule =
+            if descriptors.is_empty() { Schedule::THESIS } else { schedule(&mut params)? };
         let recipe = Recipe {
             method: self.name.clone(),
             alignment: params.take("alignment", Alignment::Eyes)?,
-            size: params.take("size", 112)?,
+            size,
             descriptors,
-            metric: params.take("metric", Metric::L1)?,
-            schedule: schedule(&mut params)?,
+            projection,
+            metric,
+            schedule,
             seed: params.take("seed", 0)?,
         };
         params.finish(&self.name)?;

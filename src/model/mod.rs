@@ -6,7 +6,9 @@ pub mod descriptor_params;
 mod file;
 pub mod method;
 pub mod params;
+pub mod projection;
 pub mod recipe;
+mod subspace_method;
 pub mod template;
 
 use std::sync::Arc;
@@ -14,10 +16,12 @@ use std::sync::Arc;
 use image::GrayImage;
 
 use crate::descriptor::{CellLayout, Descriptor, Histograms};
+use crate::subspace::Findings;
 use crate::vision::Face;
 pub use calibration::{Calibration, Distance, Score};
 pub use method::Method;
 pub use params::Params;
+pub use projection::{Projection, ProjectionRecipe};
 pub use recipe::{Metric, Recipe};
 pub use template::Template;
 
@@ -27,6 +31,7 @@ pub struct Model {
     id: String,
     recipe: Recipe,
     descriptors: Vec<Descriptor>,
+    projection: Option<Projection>,
     space: Space,
 }
 
@@ -35,6 +40,8 @@ pub struct Model {
 pub enum Space {
     /// The weights are scaled so that histograms with no code in common lie 1 apart.
     Histograms { cells: Vec<CellLayout>, metric: Metric },
+    /// Two vectors lie half their squared distance apart: for those of `unit` length, 1 less their cosine.
+    Vectors { len: usize, unit: bool },
 }
 
 /// A model with the calibration that turns its distances into scores: what a model file holds.
@@ -45,15 +52,33 @@ pub struct Recognizer {
     pub calibration: Calibration,
 }
 
-impl Model {
-    /// `descriptors` are the trained forms of the recipe's, in its order.
-    pub fn new(recipe: Recipe, descriptors: Vec<Descriptor>) -> Self {
+impl Space {
+    fn of_histograms(recipe: &Recipe, descriptors: &[Descriptor]) -> Self {
         let mut cells: Vec<CellLayout> =
             descriptors.iter().flat_map(|part| part.layout(recipe.size)).collect();
         let total: f64 = cells.iter().map(|cell| f64::from(cell.weight) * cell.pixels as f64).sum();
         cells.iter_mut().for_each(|cell| cell.weight = (f64::from(cell.weight) / total) as f32);
-        let space = Space::Histograms { cells, metric: recipe.metric };
-        let mut model = Self { id: String::new(), recipe, descriptors, space };
+        Self::Histograms { cells, metric: recipe.metric }
+    }
+}
+
+impl Model {
+    /// For a recipe with no projection. `descriptors` are the trained forms of its own, in its order.
+    pub fn new(recipe: Recipe, descriptors: Vec<Descriptor>) -> Self {
+        Self::projected(recipe, descriptors, None)
+    }
+
+    /// As [`Self::new`], with the trained form of the recipe's projection.
+    pub fn projected(
+        recipe: Recipe,
+        descriptors: Vec<Descriptor>,
+        projection: Option<Projection>,
+    ) -> Self {
+        let space = match &projection {
+            Some(projection) => projection.space(),
+            None => Space::of_histograms(&recipe, &descriptors),
+        };
+        let mut model = Self { id: String::new(), recipe, descriptors, projection, space };
         model.id = file::id(&model);
         model
     }
@@ -75,12 +100,32 @@ impl Model {
         &self.space
     }
 
+    /// What training the projection learned, where it has kernels to weigh.
+    pub fn findings(&self) -> Option<&Findings> {
+        self.projection.as_ref()?.findings()
+    }
+
+    /// Whether the model holds vectors of the faces that it was trained on, as a kernel model does.
+    /// Erasing one of those people then has to remove or retrain the model too.
+    pub fn holds_training_faces(&self) -> bool {
+        self.projection.as_ref().is_some_and(Projection::holds_training_faces)
+    }
+
+    /// This model with only the best `dimension` directions of its projection, if it has one.
+    pub fn leading(&self, dimension: usize) -> Option<Self> {
+        let projection = self.projection.as_ref()?.leading(dimension)?;
+        Some(Self::projected(self.recipe.clone(), self.descriptors.clone(), Some(projection)))
+    }
+
     pub fn template(&self, face: &Face) -> Template {
         self.template_of_crop(&self.recipe.align(face))
     }
 
     /// `crop` is what [`Recipe::align`] makes.
     pub fn template_of_crop(&self, crop: &GrayImage) -> Template {
+        if let Some(projection) = &self.projection {
+            return projection.template(&self.descriptors, crop);
+        }
         let (mut joined, mut first_bin) = (Histograms::default(), 0);
         for descriptor in &self.descriptors {
             joined.append(&descriptor.describe(crop), first_bin);

@@ -43,12 +43,13 @@ impl Params {
             serde_json::from_value(value)
                 .map_err(|cause| Error::Invalid(format!("parameter {name}: {cause}")))
         };
-        self.given.remove(name).map_or(Ok(default), parse)
+        self.given.get(name).cloned().map_or(Ok(default), parse)
     }
 
     /// Refuses any name that was not taken.
     pub fn finish(mut self, method: &str) -> Result<()> {
-        let Some(unknown) = self.given.keys().next() else { return Ok(()) };
+        let untaken = self.given.keys().find(|name| !self.known.contains(&name.as_str()));
+        let Some(unknown) = untaken else { return Ok(()) };
         self.known.sort_unstable();
         self.known.dedup();
         Err(Error::Invalid(format!(

@@ -3,12 +3,13 @@
 use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
+use super::ProjectionRecipe;
 use crate::descriptor::DescriptorRecipe;
 use crate::error::require_within;
 use crate::vision::{Alignment, Face};
 use crate::{Error, Result};
 
-/// Alignment, then descriptors, then a metric. Every method is a value of this type.
+/// Alignment, then descriptors, then a projection or a metric. Every method is a value of this type.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recipe {
@@ -18,6 +19,9 @@ pub struct Recipe {
     /// The side of the aligned crop, in pixels.
     pub size: u32,
     pub descriptors: Vec<DescriptorRecipe>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub projection: Option<ProjectionRecipe>,
+    /// How histograms are compared, where there is no projection.
     pub metric: Metric,
     pub schedule: Schedule,
     pub seed: u64,
@@ -70,8 +74,10 @@ impl Recipe {
             ));
         }
         require_within("size", self.size, 16..=256)?;
-        require_within("the number of descriptors", self.descriptors.len(), 1..=8)?;
+        let fewest = usize::from(self.projection.is_none());
+        require_within("the number of descriptors", self.descriptors.len(), fewest..=8)?;
         self.descriptors.iter().try_for_each(|descriptor| descriptor.check(self.size))?;
+        self.projection.iter().try_for_each(|projection| projection.check(self))?;
         self.schedule.check()
     }
 }

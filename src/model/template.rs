@@ -2,16 +2,18 @@
 
 use super::Space;
 use crate::descriptor::Histograms;
+use crate::subspace::{Subspace, scale_to_unit};
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Template {
     Histograms(Histograms),
+    Vector(Vec<f32>),
 }
 
 impl Template {
     /// The stored form. For histograms: how many bins are filled, then for each the gap since the
-    /// one before and its count, all as LEB128.
+    /// one before and its count, all as LEB128. For a vector: its values, little-endian.
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Histograms(histograms) => {
@@ -20,7 +22,20 @@ impl Template {
                 let gaps: Vec<(u32, u16)> = histograms.iter().map(gap).collect();
                 postcard::to_stdvec(&gaps).expect("numbers always serialise")
             }
+            Self::Vector(values) => bytemuck::cast_slice(values).to_vec(),
         }
+    }
+
+    /// The template that [`super::Model::leading`] makes of the same face, given that model's `space`.
+    pub fn leading(&self, space: &Space) -> Self {
+        let (Self::Vector(values), &Space::Vectors { len, unit }) = (self, space) else {
+            return self.clone();
+        };
+        let mut values = values[..len].to_vec();
+        if unit {
+            scale_to_unit(&mut values);
+        }
+        Self::Vector(values)
     }
 
     /// Reads what [`Self::to_bytes`] wrote, checking that it fits `space`.
@@ -29,11 +44,18 @@ impl Template {
             Space::Histograms { cells, .. } => {
                 histograms(bytes, cells.iter().map(|cell| cell.bins).sum()).map(Self::Histograms)
             }
+            Space::Vectors { len, .. } => vector(bytes, *len).map(Self::Vector),
         };
         template.ok_or_else(|| {
             Error::Invalid("the template is damaged, or was made by another model".into())
         })
     }
+}
+
+fn vector(bytes: &[u8], len: usize) -> Option<Vec<f32>> {
+    let values =
+        (bytes.len() == len * size_of::<f32>()).then(|| bytemuck::pod_collect_to_vec(bytes));
+    values.filter(|values: &Vec<f32>| values.iter().all(|value| value.abs() <= Subspace::MAX_VALUE))
 }
 
 fn histograms(bytes: &[u8], bins: u32) -> Option<Histograms> {

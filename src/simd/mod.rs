@@ -13,6 +13,7 @@ pub mod lattice;
 pub mod orientations;
 pub mod overlap;
 pub mod tally;
+pub mod vectors;
 
 pub use fearless_simd::Level;
 

@@ -1,3 +1,21 @@
-//! Projections that are learned from labelled vectors.
+//! Projections that are learned from labelled vectors: MDKFDA, and the baselines that leave out or
+//! swap some of its parts.
+//!
+//! A face is one or more vectors, its *inputs*. Base kernels compare it with a *basis* of training
+//! faces; their weighted sum, times a factor that depends on the face, is its *kernel row*; and a
+//! linear map takes that row to a few numbers.
 
+mod criterion;
+mod factor;
+mod fit;
+mod kernel;
 pub mod linalg;
+mod margin;
+pub mod recipe;
+#[cfg(test)]
+mod tests;
+mod trained;
+
+pub use fit::{Load, fit};
+pub use recipe::{BaseKernel, Criterion, FactorRecipe, KernelKind, SubspaceRecipe};
+pub use trained::{Change, Findings, KernelWeight, Subspace, scale_to_unit};

@@ -48,7 +48,7 @@ pub fn adapt(
     faces: &FaceSet,
     progress: &Progress,
 ) -> Result<Adapted> {
-    require_enough(faces.people())?;
+    require_enough(recipe, faces.people())?;
     let (fitted, held_out) = split(faces);
     let recognizer = train(recipe, &fitted, progress)?;
     let enrolled = fitted.at_most(MAX_COMPARED_GALLERY, recipe.seed);

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::pairs::Pairs;
 use super::{FaceSet, dlbp};
 use crate::Result;
+use crate::dataset::people::require_repeats;
 use crate::descriptor::{CodeRecipe, Coder, Descriptor, DescriptorRecipe, Plane};
 use crate::model::Recipe;
 use crate::progress::Progress;
@@ -21,7 +22,7 @@ pub fn fit_all(
     if let Some(all) = recipe.descriptors.iter().map(known).collect() {
         return Ok(all);
     }
-    super::require_enough(faces.people())?;
+    require_repeats(faces.people())?;
     let faces = faces.at_most(recipe.schedule.max_faces as usize, recipe.seed);
     let crops = faces.map("aligning faces", progress, |face| recipe.align(face))?;
     let pairs =

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use crate::Result;
+use crate::dataset::people::choose;
+pub use crate::dataset::people::group_by_person;
 use crate::gallery::{Gallery, Owner};
 use crate::model::Model;
 use crate::progress::Progress;
 use crate::vision::Face;
-use crate::{Result, seeded};
 
 type Loader<'a> = dyn Fn(usize) -> Result<Face> + Send + Sync + 'a;
 
@@ -55,16 +56,7 @@ impl<'a> FaceSet<'a> {
 
     /// At most `limit` faces: those of a seeded choice of people, preferring people with several.
     pub fn at_most(&self, limit: usize, seed: u64) -> Self {
-        if self.len() <= limit {
-            return self.clone();
-        }
-        let mut groups = group_by_person(&self.people);
-        groups.shuffle(&mut seeded::rng(seed, 0));
-        groups.sort_by_key(|faces| faces.len() < 2);
-        // No one person may crowd out the rest.
-        let share = (limit / groups.len().min(50)).max(2);
-        let chosen = groups.iter().flat_map(|faces| faces.iter().take(share)).take(limit);
-        self.subset(&Vec::from_iter(chosen.copied()))
+        self.subset(&choose(&self.people, limit, seed))
     }
 
     /// Applies `work` to every face in parallel, as one stage of `progress`.
@@ -95,15 +87,6 @@ impl<'a> FaceSet<'a> {
         }
         Ok(gallery)
     }
-}
-
-/// The indices of each person's faces, by ascending person.
-pub fn group_by_person(people: &[u32]) -> Vec<Vec<usize>> {
-    let mut groups = BTreeMap::<u32, Vec<usize>>::new();
-    for (index, &person) in people.iter().enumerate() {
-        groups.entry(person).or_default().push(index);
-    }
-    groups.into_values().collect()
 }
 
 /// Numbers people in the order in which they first appear.

@@ -9,17 +9,20 @@ pub mod dlbp;
 pub mod face_set;
 pub mod finder;
 pub mod pairs;
+mod projection;
 
 use std::sync::Arc;
 
+use crate::Result;
+use crate::dataset::people::{require_people, require_repeats};
 use crate::descriptor::Descriptor;
 use crate::model::{Model, Recipe, Recognizer};
 use crate::progress::Progress;
-use crate::{Error, Result};
 pub use face_set::FaceSet;
 
 /// Fits `recipe` to `faces`, and calibrates it.
 pub fn train(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Recognizer> {
+    require_enough(recipe, faces.people())?;
     let model = Arc::new(fit(recipe, faces, progress)?);
     let calibration = calibrate::calibrate(&model, faces, progress)?;
     Ok(Recognizer { model, calibration })
@@ -29,7 +32,7 @@ pub fn fit(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Mode
     fit_with(recipe, &[], faces, progress)
 }
 
-/// As [`fit`], but takes from `trained` each descriptor that it has, instead of learning it.
+/// As [`fit`], but each descriptor that is among the `trained` is taken from there.
 pub fn fit_with(
     recipe: &Recipe,
     trained: &[Descriptor],
@@ -37,20 +40,25 @@ pub fn fit_with(
     progress: &Progress,
 ) -> Result<Model> {
     recipe.check()?;
-    require_enough(faces.people())?;
-    Ok(Model::new(recipe.clone(), descriptor::fit_all(recipe, trained, faces, progress)?))
+    recipe.projection.iter().try_for_each(|part| part.require_enough(faces.people()))?;
+    let descriptors = descriptor::fit_all(recipe, trained, faces, progress)?;
+    let fit = |part| projection::fit(recipe, part, &descriptors, faces, progress);
+    let projection = recipe.projection.as_ref().map(fit).transpose()?;
+    Ok(Model::projected(recipe.clone(), descriptors, projection))
 }
 
-/// Refuses faces that show too little of how one person varies. `people` has each face's person.
-pub fn require_enough(people: &[u32]) -> Result<()> {
-    let groups = face_set::group_by_person(people);
-    let repeated = groups.iter().filter(|faces| faces.len() >= 2).count();
-    if repeated >= 2 {
-        return Ok(());
+/// `model` with its descriptors as they are, and its projection fitted to `faces`.
+pub fn refit(model: &Model, faces: &FaceSet, progress: &Progress) -> Result<Model> {
+    fit_with(model.recipe(), model.descriptors(), faces, progress)
+}
+
+/// Refuses faces that `recipe` cannot be trained on. `people` has each face's person.
+pub fn require_enough(recipe: &Recipe, people: &[u32]) -> Result<()> {
+    if !recipe.descriptors.is_empty() {
+        require_repeats(people)?;
     }
-    Err(Error::NotEnoughData(format!(
-        "training needs at least 2 people with at least 2 photos each; of the {} people here, {repeated} \
-         have 2 or more",
-        groups.len()
-    )))
+    match &recipe.projection {
+        Some(projection) => projection.require_enough(people),
+        None => require_people(people),
+    }
 }
