@@ -4,8 +4,14 @@
 mod dlbp_training;
 mod harness;
 mod search;
+mod subspace;
 
-const SUITES: &[(&str, fn())] = &[("search", search::run), ("dlbp-training", dlbp_training::run)];
+const SUITES: &[(&str, fn())] = &[
+    ("search", search::run),
+    ("dlbp-training", dlbp_training::run),
+    ("kfda-training", subspace::kfda_training),
+    ("mdkfda-memory", subspace::mdkfda_memory),
+];
 
 fn main() {
     let chosen: Vec<String> =

@@ -1,19 +1,15 @@
-//! Learns a subspace.
-//!
-//! With `L Lᵀ` the Gram matrix of the basis, `L⁻¹ k(basis, x)` is x's coordinates on orthonormal
-//! axes of the kernel's space. Those differ from all the kernel principal components only by a
-//! rotation, which no criterion can tell, so no large eigenproblem is solved unless components are
-//! to be dropped. Faces outside the basis get their coordinates in the same way (Nyström).
+//! Learns a subspace: chooses a basis, tunes the kernel, then finds the directions.
 
 use std::sync::Arc;
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::criterion::{self, BATCH, squared_lengths};
-use super::kernel::{Kernel, Tuned, all_alike};
-use super::linalg::{Cholesky, Matrix, View, product, scale_columns, scatter};
-use super::{Findings, Subspace, SubspaceRecipe, margin, scale_to_unit};
+use super::criterion::BATCH;
+use super::kernel::{Kernel, Tuned};
+use super::linalg::{Matrix, View, product, scale_columns, scatter};
+use super::primal::Coordinates;
+use super::{Criterion, Findings, Subspace, SubspaceRecipe, dual, scale_to_unit};
 use crate::dataset::people::{choose, group_by_person};
 use crate::progress::Progress;
 use crate::{Error, Result, seeded};
@@ -25,6 +21,18 @@ const MIN_COSINE_DIMENSION: usize = 4;
 
 /// Gives the inputs of the face with this index. They need not have unit length.
 pub type Load<'a> = dyn Fn(usize) -> Result<Vec<Vec<f32>>> + Sync + 'a;
+
+/// What a solver finds. Each matrix has a row for each face of the basis.
+pub(super) struct Solution {
+    /// A column for each direction, which takes a kernel row less `centre` to a number.
+    pub map: Matrix,
+    /// The mean squared length of the training faces once they are mapped.
+    pub variance: f64,
+    /// The mean training face, as a weighted sum of the basis.
+    pub mean: Matrix,
+    /// The mean kernel row.
+    pub centre: Matrix,
+}
 
 /// Fits `recipe` to faces whose inputs are `lens` long. Face `i` shows `people[i]`, and is loaded once.
 pub fn fit(
@@ -50,47 +58,44 @@ pub fn fit(
     let Tuned { kernel, weights, margin, fisher_scalar } =
         Kernel::tune(recipe, &corners, &group_by_person(&people[..tuning]), progress)?;
     progress.step()?;
-    let mixed = kernel.mix(recipe, &views(&grams));
-    let jitter = margin::jitter(mixed.as_ref());
-    let axes = Cholesky::new(mixed, jitter)?;
-
-    let mut faces = Matrix::zeros(basis_len, order.len());
-    let mut place = |first: usize, coordinates: View, dots: Vec<Matrix>| {
-        faces.subcols_mut(first, coordinates.ncols()).copy_from(coordinates);
-        for index in 0..coordinates.ncols() {
-            let factor = kernel.factor_of(recipe, &views(&dots), index);
-            faces.col_as_slice_mut(first + index).iter_mut().for_each(|value| *value *= factor);
+    let compare = |dots: Vec<Matrix>| {
+        let dots: Vec<View> = dots.iter().map(Matrix::as_ref).collect();
+        (kernel.mix(recipe, &dots), kernel.factors(recipe, &dots))
+    };
+    let (gram, factors) = compare(grams);
+    let groups = group_by_person(&people);
+    let Solution { mut map, variance, mean, mut centre } = match recipe.criterion {
+        Criterion::Fisher { ridge } if recipe.components.is_none() && basis_len == order.len() => {
+            dual::fisher(gram, &factors, &groups, ridge, recipe.dimension as usize, progress)?
+        }
+        _ => {
+            let mut coordinates = Coordinates::of_basis(gram, &factors, order.len())?;
+            progress.begin("reading faces", order.len() - basis_len);
+            for batch in order[basis_len..].chunks(BATCH) {
+                let pairs = basis.iter().zip(loader.inputs(batch)?);
+                let (rows, factors) =
+                    compare(pairs.map(|(a, b)| product(a.transpose(), b.as_ref())).collect());
+                coordinates.extend(rows, &factors);
+            }
+            coordinates.solve(recipe, &groups, progress)?
         }
     };
-    place(0, axes.lower().transpose(), grams);
-    progress.begin("reading faces", order.len() - basis_len);
-    for first in (basis_len..order.len()).step_by(BATCH) {
-        let batch = loader.inputs(&order[first..order.len().min(first + BATCH)])?;
-        let dots = basis.iter().zip(&batch).map(|(a, b)| product(a.transpose(), b.as_ref()));
-        let dots: Vec<Matrix> = dots.collect();
-        place(first, axes.whiten(kernel.mix(recipe, &views(&dots))).as_ref(), dots);
-    }
-    let mean = centre(&mut faces);
-
-    let directions = criterion::directions(recipe, &faces, &group_by_person(&people), progress)?;
-    progress.check()?;
-    let directions = standardise(directions, &faces, jitter)?;
+    // Every model's training faces get a mean squared length of 1, so that distances have one scale.
+    scale_columns(&mut map, |_| variance.sqrt().recip());
     let findings = Findings {
         faces: order.len(),
         basis: basis_len,
-        dimension: directions.ncols(),
+        dimension: map.ncols(),
         kernels: weights,
         margin,
         fisher_scalar,
     };
-    let mut map = axes.unwhiten(directions);
-    let mut centre = product(axes.lower(), mean.as_ref());
     let kept_basis = if recipe.is_linear() {
         // A linear kernel's row is a linear map of the input, so the two maps become one.
         let gain: f32 = kernel.gains.iter().sum();
         map = product(basis[0].as_ref(), map.as_ref());
         scale_columns(&mut map, |_| gain.into());
-        centre = product(basis[0].as_ref(), axes.unwhiten(mean).as_ref());
+        centre = product(basis[0].as_ref(), mean.as_ref());
         Vec::new()
     } else {
         basis.iter().map(floats).collect()
@@ -161,10 +166,6 @@ impl Loader<'_> {
     }
 }
 
-fn views(matrices: &[Matrix]) -> Vec<View<'_>> {
-    matrices.iter().map(Matrix::as_ref).collect()
-}
-
 /// The columns, end to end.
 fn floats(matrix: &Matrix) -> Vec<f32> {
     let mut values = Vec::with_capacity(matrix.nrows() * matrix.ncols());
@@ -172,30 +173,4 @@ fn floats(matrix: &Matrix) -> Vec<f32> {
         values.extend(matrix.col_as_slice(column).iter().map(|&value| value as f32));
     }
     values
-}
-
-/// Subtracts the mean column, and returns it.
-fn centre(faces: &mut Matrix) -> Matrix {
-    let shares = Matrix::full(faces.ncols(), 1, 1.0 / faces.ncols() as f64);
-    let mean = product(faces.as_ref(), shares.as_ref());
-    for face in 0..faces.ncols() {
-        let parts = faces.col_as_slice_mut(face).iter_mut().zip(mean.col_as_slice(0));
-        parts.for_each(|(value, mean)| *value -= mean);
-    }
-    mean
-}
-
-/// Drops the directions along which only the `jitter` varies, and scales the rest alike, so that
-/// the projected faces have a mean squared length of 1.
-fn standardise(directions: Matrix, faces: &Matrix, jitter: f64) -> Result<Matrix> {
-    let projected = product(faces.transpose(), directions.as_ref());
-    let spreads = squared_lengths(&projected).zip(squared_lengths(&directions)).enumerate();
-    let real = spreads.filter(|(_, (spread, length))| *spread > 100.0 * jitter * length);
-    let (kept, spreads): (Vec<usize>, Vec<f64>) =
-        real.map(|(at, (spread, _))| (at, spread)).unzip();
-    if kept.is_empty() {
-        return Err(all_alike());
-    }
-    let scale = (faces.ncols() as f64 / spreads.iter().sum::<f64>()).sqrt();
-    Ok(Matrix::from_fn(faces.nrows(), kept.len(), |row, at| scale * directions[(row, kept[at])]))
 }

@@ -104,14 +104,17 @@ impl Kernel {
         mixed
     }
 
-    /// `q` of the face in column `face` of `dots`, which are as for [`Self::mix`].
-    pub fn factor_of(&self, recipe: &SubspaceRecipe, dots: &[View], face: usize) -> f64 {
-        let Some(settings) = recipe.factor else { return 1.0 };
-        let cores = self.factor[1..].iter().enumerate();
-        let terms = cores.map(|(core, &alpha)| {
-            f64::from(alpha) * self.nearness(settings.gamma, dots, face, core)
-        });
-        f64::from(self.factor[0]) + terms.sum::<f64>()
+    /// Each face's `q`, from `dots` as for [`Self::mix`].
+    pub fn factors(&self, recipe: &SubspaceRecipe, dots: &[View]) -> Vec<f64> {
+        let factor = |face| {
+            let Some(settings) = recipe.factor else { return 1.0 };
+            let cores = self.factor[1..].iter().enumerate();
+            let terms = cores.map(|(core, &alpha)| {
+                f64::from(alpha) * self.nearness(settings.gamma, dots, face, core)
+            });
+            f64::from(self.factor[0]) + terms.sum::<f64>()
+        };
+        (0..dots[0].ncols()).map(factor).collect()
     }
 
     /// `exp(−γ ‖x − e‖²)`, with the distance averaged over the inputs.

@@ -6,11 +6,13 @@
 //! linear map takes that row to a few numbers.
 
 mod criterion;
+mod dual;
 mod factor;
 mod fit;
 mod kernel;
 pub mod linalg;
 mod margin;
+mod primal;
 pub mod recipe;
 #[cfg(test)]
 mod tests;

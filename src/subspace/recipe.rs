@@ -91,10 +91,10 @@ impl KernelKind {
 
 pub const WIDTH: f32 = 2.0;
 pub const DEGREE: u8 = 2;
-pub const RIDGE: f32 = 0.1;
+pub const RIDGE: f32 = 0.05;
 
 impl FactorRecipe {
-    pub const DEFAULT: Self = Self { gamma: 4.0, rate: 5.0, steps: 20 };
+    pub const DEFAULT: Self = Self { gamma: 4.0, rate: 2.0, steps: 20 };
 }
 
 impl SubspaceRecipe {

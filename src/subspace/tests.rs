@@ -132,7 +132,7 @@ fn the_factor_raises_the_fisher_scalar_where_one_person_is_scattered() {
     };
     let (faces, people) = drawn(3, 20, 3, face);
     let recipe = SubspaceRecipe {
-        factor: Some(FactorRecipe::DEFAULT),
+        factor: Some(FactorRecipe { rate: 5.0, ..FactorRecipe::DEFAULT }),
         ..single(KernelKind::Linear, Criterion::Variance)
     };
     let subspace = fitted(&recipe, &faces, &people).unwrap();
@@ -147,6 +147,22 @@ fn the_factor_raises_the_fisher_scalar_where_one_person_is_scattered() {
     let axes = || 0..subspace.dimension();
     let between: f32 = (0..3).flat_map(|p| axes().map(move |a| mean(p, a).powi(2) / 3.0)).sum();
     assert!((between / (1.0 - between) / after - 1.0).abs() < 1e-3);
+}
+
+#[test]
+fn both_fisher_solvers_find_the_same_directions() {
+    let (faces, people) = drawn(7, 5, 10, cluster);
+    // People of unequal size, in 33 faces. Centred, those have 32 components for the ridge to average.
+    let fit = |components, ridge| {
+        let criterion = Criterion::Fisher { ridge };
+        let recipe =
+            SubspaceRecipe { components, criterion, cosine: false, ..SubspaceRecipe::mdkfda() };
+        fitted(&recipe, &faces, &people[..33]).unwrap().project(faces[34].clone())
+    };
+    let (dual, primal) = (fit(None, 0.33), fit(Some(32), 0.32));
+    assert_eq!((dual.len(), primal.len()), (6, 6));
+    let agree = dual.iter().zip(&primal).all(|(a, b)| (a.abs() - b.abs()).abs() < 1e-4);
+    assert!(agree, "{dual:?} against {primal:?}");
 }
 
 #[test]

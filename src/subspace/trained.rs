@@ -119,7 +119,7 @@ impl Subspace {
         let dots: Vec<Vec<f64>> = self.basis.iter().zip(inputs).map(dots_of).collect();
         let dots: Vec<View> =
             dots.iter().map(|dots| View::from_column_major_slice(dots, dots.len(), 1)).collect();
-        let factor = self.kernel.factor_of(&self.recipe, &dots, 0);
+        let factor = self.kernel.factors(&self.recipe, &dots)[0];
         let mixed = self.kernel.mix(&self.recipe, &dots);
         mixed.col_as_slice(0).iter().map(|value| (factor * value) as f32).collect()
     }

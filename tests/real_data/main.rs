@@ -3,6 +3,7 @@
 //! `FACE_DATA=DIR cargo test --test real_data -- --nocapture` runs it; `cargo test` does not.
 
 mod pictures;
+mod subspace;
 
 use std::path::{Path, PathBuf};
 

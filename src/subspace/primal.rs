@@ -1,0 +1,86 @@
+//! Directions by any criterion, from the faces' coordinates in the kernel's space.
+//!
+//! With `L Lᵀ` the Gram matrix of the basis, `L⁻¹ k(basis, x)` is x's coordinates on orthonormal
+//! axes of that space. Those differ from all the kernel principal components only by a rotation,
+//! which no criterion can tell, so no large eigenproblem is solved unless components are to be
+//! dropped. Faces outside the basis get their coordinates in the same way (Nyström).
+
+use super::criterion::{self, squared_lengths};
+use super::fit::Solution;
+use super::kernel::all_alike;
+use super::linalg::{Cholesky, Matrix, View, product};
+use super::{SubspaceRecipe, margin};
+use crate::Result;
+use crate::progress::Progress;
+
+pub(super) struct Coordinates {
+    axes: Cholesky,
+    jitter: f64,
+    faces: Matrix,
+    filled: usize,
+}
+
+impl Coordinates {
+    /// Room for `faces`, starting with the basis: `gram` is its `k₀`, and `factors` has each one's `q`.
+    pub fn of_basis(gram: Matrix, factors: &[f64], faces: usize) -> Result<Self> {
+        let jitter = margin::jitter(gram.as_ref());
+        let axes = Cholesky::new(gram, jitter)?;
+        let mut faces = Matrix::zeros(factors.len(), faces);
+        place(&mut faces, 0, axes.lower().transpose(), factors);
+        Ok(Self { axes, jitter, faces, filled: factors.len() })
+    }
+
+    /// Adds faces, given a column for each of its `k₀` with the basis.
+    pub fn extend(&mut self, rows: Matrix, factors: &[f64]) {
+        place(&mut self.faces, self.filled, self.axes.whiten(rows).as_ref(), factors);
+        self.filled += factors.len();
+    }
+
+    pub fn solve(
+        self,
+        recipe: &SubspaceRecipe,
+        groups: &[Vec<usize>],
+        progress: &Progress,
+    ) -> Result<Solution> {
+        let Self { axes, jitter, mut faces, .. } = self;
+        let mean = centre(&mut faces);
+        let directions = criterion::directions(recipe, &faces, groups, progress)?;
+        progress.check()?;
+        // A direction along which only the jitter varies would magnify rounding.
+        let projected = product(faces.transpose(), directions.as_ref());
+        let spreads = squared_lengths(&projected).zip(squared_lengths(&directions)).enumerate();
+        let real = spreads.filter(|(_, (spread, length))| *spread > 100.0 * jitter * length);
+        let (kept, spreads): (Vec<usize>, Vec<f64>) =
+            real.map(|(at, (spread, _))| (at, spread)).unzip();
+        if kept.is_empty() {
+            return Err(all_alike());
+        }
+        let kept =
+            Matrix::from_fn(faces.nrows(), kept.len(), |row, at| directions[(row, kept[at])]);
+        Ok(Solution {
+            map: axes.unwhiten(kept),
+            variance: spreads.iter().sum::<f64>() / faces.ncols() as f64,
+            centre: product(axes.lower(), mean.as_ref()),
+            mean: axes.unwhiten(mean),
+        })
+    }
+}
+
+fn place(faces: &mut Matrix, first: usize, coordinates: View, factors: &[f64]) {
+    for (index, factor) in factors.iter().enumerate() {
+        let parts =
+            faces.col_as_slice_mut(first + index).iter_mut().zip(coordinates.col(index).iter());
+        parts.for_each(|(value, coordinate)| *value = factor * coordinate);
+    }
+}
+
+/// Subtracts the mean column, and returns it.
+fn centre(faces: &mut Matrix) -> Matrix {
+    let shares = Matrix::full(faces.ncols(), 1, 1.0 / faces.ncols() as f64);
+    let mean = product(faces.as_ref(), shares.as_ref());
+    for face in 0..faces.ncols() {
+        let parts = faces.col_as_slice_mut(face).iter_mut().zip(mean.col_as_slice(0));
+        parts.for_each(|(value, mean)| *value -= mean);
+    }
+    mean
+}
