@@ -118,6 +118,12 @@ impl Landmarks {
         Self(self.0.map(transform))
     }
 
+    /// The mean distance from the points of `truth`, as a share of the distance between its eyes.
+    pub fn error(&self, truth: &Self) -> f32 {
+        let total: f32 = self.0.iter().zip(truth.0).map(|(&a, b)| (a - b).length()).sum();
+        total / (Self::COUNT as f32 * truth.eyes().distance())
+    }
+
     /// The same face after its picture, `width` pixels wide, is flipped left to right.
     pub fn mirrored(&self, width: u32) -> Self {
         let mut flipped = self.map(|point| Point::new((width - 1) as f32 - point.x, point.y));

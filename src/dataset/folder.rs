@@ -44,6 +44,12 @@ pub(super) fn read(root: &Path) -> Result<Manifest> {
     Ok(Manifest { photos, notes: Vec::from_iter(note) })
 }
 
+/// The pictures in `folder` and the folders inside it.
+pub fn pictures_under(folder: &Path) -> Result<Vec<PathBuf>> {
+    let keep = |path: PathBuf| is_picture(&path).map(|yes| yes.then_some(path)).transpose();
+    files_under(folder)?.into_iter().filter_map(keep).collect()
+}
+
 fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

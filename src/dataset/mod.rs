@@ -1,6 +1,6 @@
 //! Labelled photos on disk.
 
-mod folder;
+pub mod folder;
 pub mod landmarks;
 pub mod manifest;
 pub mod name;

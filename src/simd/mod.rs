@@ -6,8 +6,10 @@
 
 pub mod affine;
 pub mod blur;
+pub mod channels;
 pub mod codes;
 pub mod contrast;
+pub mod ferns;
 pub mod halve;
 pub mod lattice;
 pub mod orientations;

@@ -1,12 +1,14 @@
 //! Which faces of a picture a request means, and where they are.
 
+use std::cmp::Reverse;
 use std::str::FromStr;
 
 use image::GrayImage;
 
 use super::align::crop_eyes;
+use super::detect::{Detection, layer::EYE_DISTANCE};
 use super::face::Place;
-use super::finder::LANDMARKER;
+use super::finder::Finder;
 use super::octaves::Octaves;
 use crate::geometry::{Eyes, FaceBox, Point};
 use crate::{Error, Result};
@@ -15,6 +17,11 @@ use crate::{Error, Result};
 const MIN_EYE_DISTANCE: f32 = 4.0;
 /// The side of a face's box, in eye distances.
 const BOX_SIDE: f32 = 2.5;
+/// The default `min_face` up to 1.3 megapixels. Smaller faces are too coarse to recognise.
+const USUAL_MIN_FACE: f32 = 36.0;
+/// How many of the smallest faces sought may fit along a square of the picture's area. It bounds a
+/// search's time and memory, and allows 36 pixels in 64 megapixels.
+const MAX_FACES_ACROSS: f32 = 225.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Choice {
@@ -87,8 +94,17 @@ pub struct Found {
 }
 
 impl Locate {
-    /// The chosen faces, largest first.
+    /// The chosen faces, largest first, by the built-in models.
     pub fn all(&self, photo: &GrayImage) -> Result<Vec<Found>> {
+        self.all_with(&Finder::default(), photo)
+    }
+
+    /// The one face that an enrolment or a verification is about, by the built-in models.
+    pub fn one(&self, photo: &GrayImage) -> Result<Found> {
+        self.one_with(&Finder::default(), photo)
+    }
+
+    pub fn all_with(&self, finder: &Finder, photo: &GrayImage) -> Result<Vec<Found>> {
         let size = photo.dimensions();
         match self.choice {
             Choice::Whole => Ok(vec![Found {
@@ -100,23 +116,16 @@ impl Locate {
             Choice::Eyes(eyes) => {
                 check_eyes(eyes, size)?;
                 let bounds = FaceBox::around(eyes.face_centre(), BOX_SIDE * eyes.distance(), size);
-                let landmarks = Box::new(LANDMARKER.locate(&Octaves::new(photo), eyes));
-                Ok(vec![Found {
-                    place: Place::Landmarks { eyes, landmarks },
-                    bounds,
-                    eyes,
-                    confidence: 1.0,
-                }])
+                let landmarks = Box::new(finder.landmarker().locate(&Octaves::new(photo), eyes));
+                let place = Place::Landmarks { eyes, landmarks };
+                Ok(vec![Found { place, bounds, eyes, confidence: 1.0 }])
             }
-            Choice::Auto | Choice::Largest | Choice::Center => Err(Error::Invalid(
-                "say where the face is, with eyes=x1,y1,x2,y2 or face=whole".into(),
-            )),
+            Choice::Auto | Choice::Largest | Choice::Center => self.detect(finder, photo),
         }
     }
 
-    /// The one face that an enrolment or a verification is about.
-    pub fn one(&self, photo: &GrayImage) -> Result<Found> {
-        let faces = self.all(photo)?;
+    pub fn one_with(&self, finder: &Finder, photo: &GrayImage) -> Result<Found> {
+        let faces = self.all_with(finder, photo)?;
         match &faces[..] {
             [] => Err(Error::NoFace),
             [first, second, ..] if first.bounds.area() < 2 * second.bounds.area() => {
@@ -125,6 +134,50 @@ impl Locate {
             [first, ..] => Ok(first.clone()),
         }
     }
+
+    fn detect(&self, finder: &Finder, photo: &GrayImage) -> Result<Vec<Found>> {
+        let size = photo.dimensions();
+        let eye_distance = smallest_face(self.min_face, size)? / BOX_SIDE;
+        let (picture, landmarker) = (Octaves::new(photo), finder.landmarker());
+        let mut faces = finder.detector().detect(&picture, landmarker, eye_distance)?;
+        if self.choice == Choice::Center {
+            let middle = Point::new((size.0 - 1) as f32, (size.1 - 1) as f32) * 0.5;
+            let off = |face: &Detection| (face.middle - middle).length();
+            faces = Vec::from_iter(faces.into_iter().min_by(|a, b| off(a).total_cmp(&off(b))));
+        }
+        let finish = |face: Detection| {
+            let landmarks = Box::new(landmarker.refine(&picture, face.sketch));
+            let ((middle, span), eyes) = (landmarker.mean.extent(&landmarks), landmarks.eyes());
+            let bounds = FaceBox::around(middle, BOX_SIDE * span, size);
+            Found {
+                place: Place::Landmarks { eyes, landmarks },
+                bounds,
+                eyes,
+                confidence: face.confidence(),
+            }
+        };
+        let mut found: Vec<Found> = faces.into_iter().map(finish).collect();
+        found.sort_by_key(|face| Reverse(face.bounds.area()));
+        if self.choice == Choice::Largest {
+            found.truncate(1);
+        }
+        Ok(found)
+    }
+}
+
+/// The width of the smallest face to look for in a picture of this size.
+fn smallest_face(asked: Option<u32>, (width, height): (u32, u32)) -> Result<f32> {
+    let side = (width as f32 * height as f32).sqrt();
+    let usual = (side / 32.0).max(USUAL_MIN_FACE).min(width.min(height) as f32 / 2.0);
+    let least = (side / MAX_FACES_ACROSS).ceil();
+    let face = asked.map_or(usual.max(least), |asked| asked as f32).max(BOX_SIDE * EYE_DISTANCE);
+    if face < least {
+        return Err(Error::TooLarge(format!(
+            "a {width}×{height} picture is too large to search for faces that small; set min_face \
+             to {least} or more, or crop the picture"
+        )));
+    }
+    Ok(face)
 }
 
 fn check_eyes(eyes: Eyes, (width, height): (u32, u32)) -> Result<()> {

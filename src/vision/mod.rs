@@ -2,6 +2,7 @@
 
 pub mod align;
 pub mod decode;
+pub mod detect;
 pub mod face;
 pub mod finder;
 pub mod landmarks;
@@ -13,6 +14,8 @@ pub mod resample;
 pub mod warp;
 
 pub use align::Alignment;
+pub use detect::MAX_FACES;
 pub use face::{Face, Place};
+pub use finder::Finder;
 pub use locate::{Choice, Found, Locate};
 pub use portrait::Portrait;

@@ -1,10 +1,17 @@
 //! Training of what finds faces: the landmark model, and the detector with its check.
 
 mod augment;
+mod cascade;
+pub mod detector;
+mod faceless;
+mod fern;
 pub mod landmarks;
 mod marked;
+mod perceptron;
 mod ridge;
+pub mod sample_faces;
 
+pub use faceless::load_backgrounds;
 pub use marked::MarkedFace;
 
 use crate::Result;

@@ -32,6 +32,12 @@ impl MeanShape {
         Similarity::fit(&self.0.0, &shape.0)
     }
 
+    /// The middle of a face, and how far apart its eyes would be if it looked at the camera.
+    pub fn extent(&self, shape: &Landmarks) -> (Point, f32) {
+        let frame = self.frame(shape);
+        (frame.apply(Self::EYES.face_centre()), frame.scale())
+    }
+
     pub fn check(&self) -> Result<()> {
         let near = self.0.0.iter().all(|point| point.length() < SPAN);
         if near && (self.0.eyes().distance() - 1.0).abs() < 0.1 {

@@ -1,0 +1,133 @@
+//! A cascade of ferns, run on 64 neighbouring windows at once.
+//!
+//! A fern is a tree that asks the same four questions on every path. So neighbouring windows read
+//! neighbouring bytes, and the answers index a table that fits in one register.
+
+use fearless_simd::{Level, Simd, dispatch, i8x16, i8x64, i16x32, prelude::*, u8x64};
+
+/// Windows are read this many at a time, so the planes need this many spare bytes at their end.
+pub const LANES: usize = 64;
+pub const QUESTIONS: usize = 4;
+pub const LEAVES: usize = 1 << QUESTIONS;
+/// The ferns between one chance to reject a window and the next.
+pub const FERNS_PER_STAGE: usize = 4;
+
+/// Whether the byte at the first place exceeds that at the second by more than `threshold`.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Question {
+    pub places: [u32; 2],
+    pub threshold: i8,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Fern {
+    pub questions: [Question; QUESTIONS],
+    /// What each set of answers adds to the score. The first answer is the lowest bit.
+    pub leaves: [i8; LEAVES],
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Stage {
+    pub ferns: [Fern; FERNS_PER_STAGE],
+    /// A window whose score so far is below this is rejected.
+    pub floor: i16,
+}
+
+impl Question {
+    pub fn answer(self, window: &[i8]) -> bool {
+        let [a, b] = self.places.map(|place| window[place as usize]);
+        a.saturating_sub(b) > self.threshold
+    }
+}
+
+impl Fern {
+    pub fn leaf(&self, window: &[i8]) -> usize {
+        let answers = self.questions.iter().map(|question| usize::from(question.answer(window)));
+        answers.rfold(0, |leaf, answer| 2 * leaf + answer)
+    }
+}
+
+/// The score of one window, unless a stage rejects it.
+pub fn score(stages: &[Stage], window: &[i8]) -> Option<i16> {
+    stages.iter().try_fold(0, |score: i16, stage| {
+        let votes = stage.ferns.iter().map(|fern| i16::from(fern.leaves[fern.leaf(window)]));
+        Some(votes.fold(score, i16::saturating_add)).filter(|&score| score >= stage.floor)
+    })
+}
+
+/// The start and the [`score`] of each window that passes, of those that start at `0..windows`.
+pub fn scan(level: Level, stages: &[Stage], planes: &[i8], windows: usize) -> Vec<(usize, i16)> {
+    dispatch!(level, simd => scan_blocks(simd, stages, planes, windows))
+}
+
+#[inline(always)]
+fn scan_blocks<S: Simd>(
+    simd: S,
+    stages: &[Stage],
+    planes: &[i8],
+    windows: usize,
+) -> Vec<(usize, i16)> {
+    let mut passed = Vec::new();
+    'blocks: for start in (0..windows).step_by(LANES) {
+        let mut alive = u64::MAX >> (start + LANES).saturating_sub(windows);
+        let (mut low, mut high) = (i16x32::splat(simd, 0), i16x32::splat(simd, 0));
+        for stage in stages {
+            for fern in &stage.ferns {
+                let votes = votes(simd, fern, &planes[start..]).widen();
+                (low, high) = (low.saturating_add(votes.0), high.saturating_add(votes.1));
+            }
+            alive &= low.simd_ge(stage.floor).to_bitmask()
+                | high.simd_ge(stage.floor).to_bitmask() << 32;
+            if alive == 0 {
+                continue 'blocks;
+            }
+        }
+        let scores = [low.to_array(), high.to_array()];
+        let lanes = (0..LANES).filter(|lane| alive >> lane & 1 == 1);
+        passed.extend(lanes.map(|lane| (start + lane, scores.as_flattened()[lane])));
+    }
+    passed
+}
+
+#[inline(always)]
+fn votes<S: Simd>(simd: S, fern: &Fern, planes: &[i8]) -> i8x64<S> {
+    let mut leaf = u8x64::splat(simd, 0);
+    for (bit, question) in fern.questions.iter().enumerate() {
+        let [a, b] = question.places.map(|place| place as usize);
+        let difference = i8x64::from_slice(simd, &planes[a..a + LANES])
+            .saturating_sub(i8x64::from_slice(simd, &planes[b..b + LANES]));
+        let yes: u8x64<S> = difference.simd_gt(question.threshold).to_vector().bitcast();
+        leaf |= yes & (1 << bit);
+    }
+    i8x64::block_splat(i8x16::load_array_ref(simd, &fern.leaves)).swizzle_dyn_within_blocks(leaf)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::{seeded, simd::supported_levels};
+
+    #[test]
+    fn every_level_matches_scoring_one_window_at_a_time() {
+        let mut rng = seeded::rng(1, 0);
+        let mut stages = [Stage { floor: -120, ..Stage::default() }; 5];
+        for fern in stages.iter_mut().flat_map(|stage| &mut stage.ferns) {
+            fern.leaves = rng.random();
+            fern.questions = [(); QUESTIONS].map(|()| Question {
+                places: [(); 2].map(|()| rng.random_range(0..100)),
+                threshold: rng.random(),
+            });
+        }
+        for windows in [0, 1, 63, 64, 65, 1_000] {
+            let planes: Vec<i8> = (0..windows + 100 + LANES).map(|_| rng.random()).collect();
+            let one = |start| Some((start, score(&stages, &planes[start..])?));
+            let plain: Vec<_> = (0..windows).filter_map(one).collect();
+            assert!(windows < 1_000 || (1..windows).contains(&plain.len()));
+            for level in supported_levels() {
+                assert_eq!(scan(level, &stages, &planes, windows), plain, "{level:?}, {windows}");
+            }
+        }
+    }
+}
