@@ -1,28 +1,43 @@
 //! From an aligned crop to a spatial histogram: normalise the light, give every pixel a code, and
 //! count the codes in each cell of a grid.
 
+pub mod gabor;
 pub mod grid;
 pub mod histograms;
 pub mod light;
 pub mod patterns;
 pub mod plane;
 pub mod recipe;
+pub mod trees;
 
 use image::GrayImage;
 
 use crate::sections::Sections;
 use crate::{Error, Result};
+pub use gabor::GaborBank;
 pub use grid::Cell;
 pub use histograms::{CellLayout, Histograms};
 pub use light::Light;
 pub use patterns::{Offset, Patterns};
 pub use plane::Plane;
 pub use recipe::{CodeRecipe, DescriptorRecipe};
+pub use trees::Trees;
 
 /// What was learned, or chosen, to give each pixel its code.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Coder {
     Patterns(Patterns),
+    Trees(Trees),
+}
+
+impl Coder {
+    /// Replaces `codes` by those of the pixels of `cell`, which is number `index` of all bands' cells.
+    pub fn codes(&self, plane: &Plane, index: usize, cell: Cell, codes: &mut Vec<u16>) {
+        match self {
+            Self::Patterns(patterns) => patterns.codes(plane, index, cell, codes),
+            Self::Trees(trees) => trees.codes(plane, index, cell, codes),
+        }
+    }
 }
 
 /// A trained [`DescriptorRecipe`].
@@ -37,14 +52,15 @@ pub struct Descriptor {
 impl Descriptor {
     /// The histogram of every cell of `crop`, which is square.
     pub fn describe(&self, crop: &GrayImage) -> Histograms {
-        let plane = self.recipe.plane(crop);
         let mut counter = histograms::Counter::new(self.recipe.code.bins(), crop.len());
-        let mut codes = Vec::new();
-        for (index, cell) in grid::cells(crop.width(), self.recipe.grid).enumerate() {
-            match &self.coder {
-                Coder::Patterns(patterns) => patterns.codes(&plane, index, cell, &mut codes),
+        let (mut codes, mut index) = (Vec::new(), 0);
+        for band in 0..self.recipe.bands() {
+            let plane = self.recipe.band(crop, band);
+            for cell in grid::cells(crop.width(), self.recipe.grid) {
+                self.coder.codes(&plane, index, cell, &mut codes);
+                counter.add_cell(&codes);
+                index += 1;
             }
-            counter.add_cell(&codes);
         }
         counter.finish()
     }
@@ -52,7 +68,8 @@ impl Descriptor {
     /// The cells of the histograms that [`Self::describe`] makes of a crop `size` pixels square.
     pub fn layout(&self, size: u32) -> impl Iterator<Item = CellLayout> {
         let bins = self.recipe.code.bins();
-        let cells = grid::cells(size, self.recipe.grid).zip(&self.weights);
+        let bands = (0..self.recipe.bands()).flat_map(move |_| grid::cells(size, self.recipe.grid));
+        let cells = bands.zip(&self.weights);
         cells.map(move |(cell, &weight)| CellLayout { bins, pixels: cell.pixels(), weight })
     }
 
@@ -74,6 +91,7 @@ impl Descriptor {
         sections.put_array(&format!("{prefix}.weights"), &self.weights);
         match &self.coder {
             Coder::Patterns(patterns) => patterns.save(prefix, sections),
+            Coder::Trees(trees) => trees.save(prefix, sections),
         }
     }
 
@@ -84,9 +102,10 @@ impl Descriptor {
             return Err(Error::BadModel("its cell weights are negative or all zero".into()));
         }
         let coder = match recipe.code {
-            CodeRecipe::Dlbp { bits } => {
-                Coder::Patterns(Patterns::load(recipe, bits, prefix, sections)?)
+            CodeRecipe::Dtlbp { depth } => {
+                Coder::Trees(Trees::load(recipe, depth, prefix, sections)?)
             }
+            code => Coder::Patterns(Patterns::load(recipe, code.bits(), prefix, sections)?),
         };
         Ok(Self { recipe: recipe.clone(), coder, weights })
     }

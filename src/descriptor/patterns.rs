@@ -1,9 +1,13 @@
 //! Binary patterns: a pixel's code has a bit for each of its cell's neighbours.
 
+use std::f64::consts::TAU;
+
+use rand::seq::SliceRandom;
+
 use super::{Cell, DescriptorRecipe, Plane};
 use crate::sections::Sections;
 use crate::simd::{Level, codes};
-use crate::{Error, Result};
+use crate::{Error, Result, seeded};
 
 /// A neighbour's place relative to its pixel: right, then down.
 pub type Offset = [i8; 2];
@@ -22,6 +26,25 @@ pub struct Patterns {
 }
 
 impl Patterns {
+    /// For every cell, the pixels nearest to `bits` points spread evenly round a circle.
+    pub fn circle(cells: usize, bits: u32, radius: u32) -> Self {
+        let point = |bit| {
+            let (sin, cos) = (TAU * f64::from(bit) / f64::from(bits)).sin_cos();
+            [cos, sin].map(|along| (along * f64::from(radius)).round() as i8)
+        };
+        Self { cells: vec![(0..bits).map(point).collect(); cells] }
+    }
+
+    /// For each cell, `bits` different neighbours of its own.
+    pub fn random(cells: usize, bits: u32, radius: u32, seed: u64) -> Self {
+        let draw = |cell| {
+            let mut neighbours = neighbourhood(radius);
+            neighbours.shuffle(&mut seeded::rng(seed, cell as u64));
+            neighbours[..bits as usize].to_vec()
+        };
+        Self { cells: (0..cells).map(draw).collect() }
+    }
+
     /// Replaces `codes` by those of the pixels of `cell`, which is number `index` of the grid.
     pub fn codes(&self, plane: &Plane, index: usize, cell: Cell, codes: &mut Vec<u16>) {
         let steps: Vec<isize> =
@@ -39,15 +62,40 @@ impl Patterns {
         prefix: &str,
         sections: &Sections,
     ) -> Result<Self> {
-        let offsets: Vec<Offset> =
-            sections.array(&format!("{prefix}.offsets"), recipe.cells() * bits as usize)?;
-        if offsets
-            .as_flattened()
-            .iter()
-            .any(|shift| u32::from(shift.unsigned_abs()) > recipe.radius)
-        {
-            return Err(Error::BadModel("an offset lies outside its radius".into()));
-        }
-        Ok(Self { cells: offsets.chunks(bits as usize).map(<[_]>::to_vec).collect() })
+        let cells = load_offsets(recipe, bits as usize, &format!("{prefix}.offsets"), sections)?;
+        Ok(Self { cells })
+    }
+}
+
+/// The section `name`, which holds `per_cell` offsets for each cell.
+pub(super) fn load_offsets(
+    recipe: &DescriptorRecipe,
+    per_cell: usize,
+    name: &str,
+    sections: &Sections,
+) -> Result<Vec<Vec<Offset>>> {
+    let offsets: Vec<Offset> = sections.array(name, recipe.cells() * per_cell)?;
+    if offsets.as_flattened().iter().any(|shift| u32::from(shift.unsigned_abs()) > recipe.radius) {
+        return Err(Error::BadModel("an offset lies outside its radius".into()));
+    }
+    Ok(offsets.chunks(per_cell).map(<[_]>::to_vec).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_circle_is_the_classic_ring() {
+        let ring = [[7, 0], [5, 5], [0, 7], [-5, 5], [-7, 0], [-5, -5], [0, -7], [5, -5]];
+        assert_eq!(Patterns::circle(2, 8, 7).cells, [ring; 2]);
+    }
+
+    #[test]
+    fn random_offsets_are_distinct_and_follow_the_seed() {
+        let mut all = Patterns::random(1, 8, 1, 0).cells.concat();
+        all.sort_by_key(|&[dx, dy]| (dy, dx));
+        assert_eq!(all, neighbourhood(1));
+        assert_ne!(Patterns::random(1, 8, 7, 0), Patterns::random(1, 8, 7, 1));
     }
 }

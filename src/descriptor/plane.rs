@@ -23,6 +23,10 @@ impl Plane {
         Self { bytes, stride, border }
     }
 
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub fn window(&self, cell: Cell) -> Window<'_> {
         let start = (cell.y + self.border) * self.stride + cell.x + self.border;
         Window {

@@ -3,7 +3,7 @@
 use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
-use super::{Light, Plane};
+use super::{GaborBank, Light, Plane};
 use crate::Result;
 use crate::error::require_within;
 
@@ -23,15 +23,32 @@ pub struct DescriptorRecipe {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 pub enum CodeRecipe {
+    /// Pixels are compared with `bits` neighbours on a circle.
+    Lbp { bits: u32 },
+    /// Each cell draws its `bits` neighbours at random.
+    Rlbp { bits: u32 },
     /// Each cell learns the `bits` neighbours that its pixels are compared with.
     Dlbp { bits: u32 },
+    /// Each cell learns a tree of comparisons.
+    Dtlbp { depth: u32 },
+    /// DLBP on the response of each band of `bank`.
+    GaborDlbp { bits: u32, bank: GaborBank },
 }
 
 impl CodeRecipe {
     /// How many codes there are.
     pub fn bins(self) -> u32 {
+        1 << self.bits()
+    }
+
+    /// How many comparisons make a code.
+    pub fn bits(self) -> u32 {
         match self {
-            Self::Dlbp { bits } => 1 << bits,
+            Self::Lbp { bits }
+            | Self::Rlbp { bits }
+            | Self::Dlbp { bits }
+            | Self::GaborDlbp { bits, .. } => bits,
+            Self::Dtlbp { depth } => depth,
         }
     }
 }
@@ -46,13 +63,41 @@ impl DescriptorRecipe {
         weighted: true,
     };
 
-    pub fn cells(&self) -> usize {
-        (self.grid * self.grid) as usize
+    /// The pictures that are described, one after the other: the crop, or its Gabor responses.
+    pub fn bands(&self) -> usize {
+        match self.code {
+            CodeRecipe::GaborDlbp { bank, .. } => bank.bands(),
+            _ => 1,
+        }
     }
 
-    /// The picture that the codes are read from.
+    /// Of all bands together.
+    pub fn cells(&self) -> usize {
+        self.bands() * (self.grid * self.grid) as usize
+    }
+
+    /// How many pixels lie within the radius of one.
+    pub fn neighbours(&self) -> u32 {
+        (2 * self.radius + 1).pow(2) - 1
+    }
+
+    /// Whether codes or weights come from training faces.
+    pub fn is_learned(&self) -> bool {
+        self.weighted || !matches!(self.code, CodeRecipe::Lbp { .. } | CodeRecipe::Rlbp { .. })
+    }
+
+    /// The picture that the codes of the first band are read from.
     pub fn plane(&self, crop: &GrayImage) -> Plane {
-        Plane::new(&self.light.normalise(crop), self.radius)
+        self.band(crop, 0)
+    }
+
+    /// The picture that the codes of `band` are read from.
+    pub fn band(&self, crop: &GrayImage, band: usize) -> Plane {
+        let picture = match self.code {
+            CodeRecipe::GaborDlbp { bank, .. } => bank.response(&self.light.normalise(crop), band),
+            _ => self.light.normalise_for_codes(crop),
+        };
+        Plane::new(&picture, self.radius)
     }
 
     /// Refuses settings that make no sense on a crop `size` pixels square, or would exhaust the machine.
@@ -60,9 +105,11 @@ impl DescriptorRecipe {
         // A cell holds at least 4×4 pixels, and few enough for a 16-bit count.
         require_within("grid", self.grid, size.div_ceil(128)..=(size / 4).min(16))?;
         require_within("radius", self.radius, 1..=15)?;
-        let neighbours = (2 * self.radius + 1).pow(2) - 1;
         match self.code {
-            CodeRecipe::Dlbp { bits } => require_within("bits", bits, 1..=neighbours.min(10)),
+            CodeRecipe::Dtlbp { depth } => return require_within("depth", depth, 1..=13),
+            CodeRecipe::GaborDlbp { bank, .. } => bank.check()?,
+            _ => {}
         }
+        require_within("bits", self.code.bits(), 1..=self.neighbours().min(10))
     }
 }

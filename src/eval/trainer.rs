@@ -44,14 +44,14 @@ impl<'a> Trainer<'a> {
         Ok(trained)
     }
 
-    /// With weights, so that they serve a later recipe whether it wants weights or not.
+    /// With weights where anything is learned, so that they serve a later recipe whether it wants weights or not.
     fn train_descriptors(
         &mut self,
         recipe: &Recipe,
         progress: &Progress,
     ) -> Result<Vec<Descriptor>> {
         let mut weighted = recipe.clone();
-        weighted.descriptors.iter_mut().for_each(|part| part.weighted = true);
+        weighted.descriptors.iter_mut().for_each(|part| part.weighted = part.is_learned());
         let conditions = |of: &Recipe| (of.alignment, of.size, of.schedule, of.seed);
         let alike = self.descriptors.iter().filter(|(of, _)| conditions(of) == conditions(recipe));
         let known = Vec::from_iter(alike.flat_map(|(_, descriptors)| descriptors).cloned());

@@ -5,7 +5,7 @@
 //! their capped parts plus the overlap of their excesses, so nothing is approximated.
 
 use crate::descriptor::{CellLayout, Histograms};
-use crate::model::Distance;
+use crate::model::{Distance, Metric};
 use crate::simd::Level;
 use crate::simd::overlap::{COLUMN_TEMPLATES, ColumnProbe, Columns, NIBBLE_MAX};
 
@@ -50,6 +50,13 @@ impl HistogramProbe {
 
 impl HistogramBlock {
     pub const CAPACITY: usize = COLUMN_TEMPLATES;
+
+    /// Columns hold every bin, filled or not. Past four bins to a pixel, an inverted index is smaller.
+    pub fn suits(cells: &[CellLayout], metric: Metric) -> bool {
+        let bins: usize = cells.iter().map(|cell| cell.bins as usize).sum();
+        let pixels: usize = cells.iter().map(|cell| cell.pixels).sum();
+        matches!(metric, Metric::L1 | Metric::Intersection) && bins <= 4 * pixels
+    }
 
     pub fn pack(cells: &[CellLayout], templates: &[&Histograms]) -> Self {
         let bins = cells.iter().map(|cell| cell.bins as usize).sum();

@@ -3,6 +3,7 @@
 mod block;
 pub mod decision;
 mod histogram_block;
+mod inverted_block;
 mod vector_block;
 
 use std::sync::Arc;

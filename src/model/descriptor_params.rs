@@ -1,16 +1,24 @@
 //! The descriptors that users name, and their parameters.
 
 use super::Params;
-use crate::descriptor::{CodeRecipe, DescriptorRecipe, Light};
+use crate::descriptor::{CodeRecipe, DescriptorRecipe, GaborBank, Light};
 use crate::{Error, Result};
 
-pub const NAMES: &[&str] = &["dlbp"];
+pub const NAMES: &[&str] = &["lbp", "rlbp", "dlbp", "dtlbp", "gabor-dlbp"];
 
 /// The descriptor `name` with the thesis's settings, except where `params` has others.
 pub fn descriptor(name: &str, params: &mut Params) -> Result<DescriptorRecipe> {
     let thesis = DescriptorRecipe::THESIS;
+    let bits = thesis.code.bits();
     let code = match name {
-        "dlbp" => CodeRecipe::Dlbp { bits: params.take("bits", 8)? },
+        "lbp" => CodeRecipe::Lbp { bits: params.take("bits", bits)? },
+        "rlbp" => CodeRecipe::Rlbp { bits: params.take("bits", bits)? },
+        "dlbp" => CodeRecipe::Dlbp { bits: params.take("bits", bits)? },
+        "dtlbp" => CodeRecipe::Dtlbp { depth: params.take("depth", 13)? },
+        // Four bands of 6 bits have as many bins as one of 8.
+        "gabor-dlbp" => {
+            CodeRecipe::GaborDlbp { bits: params.take("bits", 6)?, bank: bank(params)? }
+        }
         _ => {
             return Err(Error::Invalid(format!(
                 "there is no descriptor {name:?}; use {}",
@@ -24,5 +32,14 @@ pub fn descriptor(name: &str, params: &mut Params) -> Result<DescriptorRecipe> {
         grid: params.take("grid", thesis.grid)?,
         radius: params.take("radius", thesis.radius)?,
         weighted: params.take("weights", thesis.weighted)?,
+    })
+}
+
+fn bank(params: &mut Params) -> Result<GaborBank> {
+    let small = GaborBank::SMALL;
+    Ok(GaborBank {
+        orientations: params.take("orientations", small.orientations)?,
+        scales: params.take("scales", small.scales)?,
+        wavelength: params.take("wavelength", small.wavelength)?,
     })
 }

@@ -9,8 +9,21 @@ use super::subspace_method::{Parts, Preset};
 use crate::vision::Alignment;
 use crate::{Error, Result};
 
-pub const NAMES: &[&str] =
-    &["dlbp", "pca", "lpp", "fda", "kpca", "klpp", "kfda", "dkfda", "mdkfda"];
+pub const NAMES: &[&str] = &[
+    "lbp",
+    "rlbp",
+    "dlbp",
+    "dtlbp",
+    "gabor-dlbp",
+    "pca",
+    "lpp",
+    "fda",
+    "kpca",
+    "klpp",
+    "kfda",
+    "dkfda",
+    "mdkfda",
+];
 /// The side of the crop that descriptors read.
 const SIZE: u32 = 112;
 

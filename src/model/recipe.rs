@@ -31,6 +31,11 @@ pub struct Recipe {
 #[serde(rename_all = "snake_case")]
 pub enum Metric {
     L1,
+    #[serde(alias = "chi2", alias = "chi-square")]
+    ChiSquare,
+    /// Equal to L1, since a cell's histograms all have the same total.
+    Intersection,
+    Hellinger,
 }
 
 /// How much work goes into learning a descriptor.

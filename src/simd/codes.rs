@@ -53,6 +53,38 @@ fn code_byte<S: Simd>(simd: S, plane: &[u8], at: usize, steps: &[isize]) -> u8x1
     code
 }
 
+/// For each of `pixels` (a plane and an index into it), adds 1 to `counts[i][lane]` if it is darker
+/// than the one `steps[i] + lane` bytes away.
+pub fn count_brighter<'a>(
+    level: Level,
+    mut pixels: impl ExactSizeIterator<Item = (&'a [u8], usize)> + Clone,
+    steps: &[isize],
+    counts: &mut [[u32; SPARE]],
+) {
+    /// As many as a byte can count.
+    const BATCH: usize = u8::MAX as usize;
+    /// Eight sums stay in registers.
+    const STRIPS: usize = 8;
+    dispatch!(level, simd => while pixels.len() > 0 {
+        for (steps, counts) in steps.chunks(STRIPS).zip(counts.chunks_mut(STRIPS)) {
+            let steps: [isize; STRIPS] = std::array::from_fn(|i| steps.get(i).copied().unwrap_or(0));
+            let mut sums = [u8x16::splat(simd, 0); STRIPS];
+            for (plane, at) in pixels.clone().take(BATCH) {
+                let centre = u8x16::splat(simd, plane[at]);
+                for (sum, step) in sums.iter_mut().zip(steps) {
+                    let from = at.wrapping_add_signed(step);
+                    let strip = u8x16::from_slice(simd, &plane[from..from.wrapping_add(SPARE)]);
+                    *sum += strip.saturating_sub(centre).min(1);
+                }
+            }
+            for (counts, sum) in counts.iter_mut().zip(sums) {
+                counts.iter_mut().zip(sum.to_array()).for_each(|(all, new)| *all += u32::from(new));
+            }
+        }
+        pixels.nth(BATCH - 1);
+    });
+}
+
 /// A bit for each count that is not zero.
 #[inline]
 pub fn filled_bins(level: Level, counts: &[u16; 64]) -> u64 {
@@ -76,6 +108,24 @@ mod tests {
         (counts[0], counts[33], counts[63]) = (1, 256, u16::MAX);
         for level in supported_levels() {
             assert_eq!(filled_bins(level, &counts), 1 | 1 << 33 | 1 << 63, "{level:?}");
+        }
+    }
+
+    #[test]
+    fn every_level_counts_the_brighter_neighbours_past_what_a_byte_holds() {
+        let mut rng = seeded::rng(3, 1);
+        let plane: Vec<u8> = (0..1100).map(|_| rng.random_range(0..4u8) * 85).collect();
+        for (len, strips) in [(1, 1), (255, 8), (256, 9), (1000, 15)] {
+            let steps = Vec::from_iter((0..strips).map(|strip| 3 * strip - 20));
+            let darker = |at: usize, step| plane[at] < plane[at.wrapping_add_signed(step)];
+            let count = |step| (20..20 + len).filter(|&at| darker(at, step)).count() as u32;
+            let strip = |step: &isize| std::array::from_fn(|lane| 1 + count(step + lane as isize));
+            let want: Vec<[u32; SPARE]> = steps.iter().map(strip).collect();
+            for level in supported_levels() {
+                let mut counts = vec![[1; SPARE]; steps.len()];
+                count_brighter(level, (20..20 + len).map(|at| (&*plane, at)), &steps, &mut counts);
+                assert_eq!(counts, want, "{level:?}, {len} pixels");
+            }
         }
     }
 

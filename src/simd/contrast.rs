@@ -10,13 +10,26 @@ const TAU_POWERED: f32 = 1.258_925_4;
 /// Smaller differences are rounding noise, which a flat picture must not have stretched into texture.
 const NOISE: f32 = 1e-5;
 
-/// Divides by two robust means of the magnitudes, squashes with `tanh`, and maps −τ…τ onto 1…255.
-pub fn equalise(level: Level, values: &[f32]) -> Vec<u8> {
-    dispatch!(level, simd => equalise_with(simd, values))
+/// How −τ…τ is mapped onto 1…255.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Steps {
+    Even,
+    /// By the signed square root, which gives faint detail more steps.
+    FineNearZero,
+}
+
+/// Divides by two robust means of the magnitudes, squashes with `tanh`, and rounds to `steps`.
+pub fn equalise(level: Level, values: &[f32], steps: Steps) -> Vec<u8> {
+    match steps {
+        Steps::Even => dispatch!(level, simd => equalise_with(simd, values, |x| x)),
+        Steps::FineNearZero => {
+            dispatch!(level, simd => equalise_with(simd, values, |x| x.abs().sqrt().copysign(x)))
+        }
+    }
 }
 
 #[inline(always)]
-fn equalise_with<S: Simd>(simd: S, values: &[f32]) -> Vec<u8> {
+fn equalise_with<S: Simd>(simd: S, values: &[f32], curve: impl Fn(f32) -> f32) -> Vec<u8> {
     let mut powers = values.to_vec();
     powers.resize(values.len().next_multiple_of(LANES), 0.0);
     for chunk in powers.as_chunks_mut::<LANES>().0 {
@@ -34,7 +47,7 @@ fn equalise_with<S: Simd>(simd: S, values: &[f32]) -> Vec<u8> {
     for (byte, &value) in bytes.iter_mut().zip(values) {
         let value = if value.abs() < NOISE { 0.0 } else { value };
         // Adding 2²³ leaves the rounded integer in the low bits, which vectorises; a cast does not.
-        *byte = (127.0 * tanh(value * gain) + (128.0 + 8_388_608.0)).to_bits() as u8;
+        *byte = (127.0 * curve(tanh(value * gain)) + (128.0 + 8_388_608.0)).to_bits() as u8;
     }
     bytes
 }
@@ -86,7 +99,7 @@ mod tests {
             let scale = (total / values.len() as f64).powf(10.0);
             values.iter_mut().for_each(|value| *value /= scale);
         }
-        values.iter().map(|value| 128.0 + 127.0 * (value / 10.0).tanh()).collect()
+        values.iter().map(|value| (value / 10.0).tanh()).collect()
     }
 
     #[test]
@@ -98,18 +111,25 @@ mod tests {
                 if rng.random() { magnitude } else { -magnitude }
             };
             let values: Vec<f32> = (0..len).map(|_| sample()).collect();
-            let first = equalise(Level::baseline(), &values);
-            for (&got, want) in first.iter().zip(oracle(&values)) {
-                assert!((f64::from(got) - want).abs() < 0.75, "{got} against {want}, length {len}");
-            }
-            for level in supported_levels() {
-                assert_eq!(equalise(level, &values), first, "{level:?}");
+            for steps in [Steps::Even, Steps::FineNearZero] {
+                let first = equalise(Level::baseline(), &values, steps);
+                for (&got, squashed) in first.iter().zip(oracle(&values)) {
+                    let root = squashed.abs().sqrt().copysign(squashed);
+                    let want = 128.0 + 127.0 * if steps == Steps::Even { squashed } else { root };
+                    assert!(
+                        (f64::from(got) - want).abs() < 0.75,
+                        "{got} against {want}, length {len}"
+                    );
+                }
+                for level in supported_levels() {
+                    assert_eq!(equalise(level, &values, steps), first, "{level:?}");
+                }
             }
         }
     }
 
     #[test]
     fn rounding_noise_stays_flat() {
-        assert_eq!(equalise(Level::new(), &[0.0, 2e-7, -4e-7]), [128; 3]);
+        assert_eq!(equalise(Level::new(), &[0.0, 2e-7, -4e-7], Steps::FineNearZero), [128; 3]);
     }
 }

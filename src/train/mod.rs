@@ -6,6 +6,7 @@ pub mod adapt;
 mod calibrate;
 pub mod descriptor;
 pub mod dlbp;
+mod dtlbp;
 pub mod face_set;
 pub mod finder;
 pub mod pairs;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::dataset::people::{require_people, require_repeats};
-use crate::descriptor::Descriptor;
+use crate::descriptor::{Descriptor, DescriptorRecipe};
 use crate::model::{Model, Recipe, Recognizer};
 use crate::progress::Progress;
 pub use face_set::FaceSet;
@@ -54,7 +55,7 @@ pub fn refit(model: &Model, faces: &FaceSet, progress: &Progress) -> Result<Mode
 
 /// Refuses faces that `recipe` cannot be trained on. `people` has each face's person.
 pub fn require_enough(recipe: &Recipe, people: &[u32]) -> Result<()> {
-    if !recipe.descriptors.is_empty() {
+    if recipe.descriptors.iter().any(DescriptorRecipe::is_learned) {
         require_repeats(people)?;
     }
     match &recipe.projection {

@@ -50,6 +50,16 @@ impl Pairs {
         self.separation_of(moments(&self.same), moments(&self.different))
     }
 
+    /// J from each face's codes, ascending: the form that stays small however many bins there are.
+    pub fn separation_of_codes(&self, codes: &[Vec<u16>]) -> f64 {
+        let moments = |pairs: &[[u32; 2]]| {
+            let overlaps =
+                pairs.iter().map(|&[a, b]| shared(&codes[a as usize], &codes[b as usize]));
+            overlaps.fold((0, 0), |(sum, squares), one| (sum + one, squares + one * one))
+        };
+        self.separation_of(moments(&self.same), moments(&self.different))
+    }
+
     /// J from the sum and the sum of squares of the overlaps of each kind of pair. It is 0 where
     /// different people are the more alike.
     pub fn separation_of(&self, same: (u64, u64), different: (u64, u64)) -> f64 {
@@ -63,4 +73,15 @@ impl Pairs {
             (spread(same, self.same.len()), spread(different, self.different.len()));
         (within.0 - between.0).max(0.0).powi(2) / (within.1 + between.1).max(MIN_VARIANCE)
     }
+}
+
+/// How many codes two ascending lists have in common: the overlap of their histograms.
+fn shared(a: &[u16], b: &[u16]) -> u64 {
+    let (mut i, mut j, mut common) = (0, 0, 0);
+    while let (Some(a), Some(b)) = (a.get(i), b.get(j)) {
+        common += u64::from(a == b);
+        i += usize::from(a <= b);
+        j += usize::from(b <= a);
+    }
+    common
 }
