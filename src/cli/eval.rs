@@ -7,10 +7,10 @@ use clap::Args;
 
 use super::Outcome;
 use super::progress_bar::with_bar;
-use crate::Result;
 use crate::eval::{Contender, Draws, Evaluation};
 use crate::model::{Method, builtin};
 use crate::vision::Choice;
+use crate::{Error, Result};
 
 #[derive(Args)]
 pub struct Command {
@@ -38,6 +38,9 @@ pub struct Command {
     /// Locate every face this way, ignoring any eyes given: center, largest, auto or whole
     #[arg(long)]
     face: Option<Choice>,
+    /// Also write a page with curves, confusions and what was learned
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Seeds the draws, the intervals and every method that names no seed
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -48,19 +51,24 @@ impl Command {
         let evaluation = self.evaluation()?;
         let report = with_bar(|progress| evaluation.run(&self.datasets, progress))?;
         let text = if json { serde_json::to_string(&report)? } else { report.to_string() };
-        Ok(writeln!(std::io::stdout(), "{}", text.trim_end())?)
+        // If one of the two outputs fails, the other still keeps the work.
+        let printed = writeln!(std::io::stdout(), "{}", text.trim_end());
+        if let Some(path) = &self.html {
+            std::fs::write(path, report.to_html()).map_err(Error::io(path))?;
+        }
+        Ok(printed?)
     }
 
     fn evaluation(&self) -> Result<Evaluation> {
         let mut contenders = Vec::new();
+        let fallback = (self.method.is_empty() && self.model.is_empty()).then_some("dlbp");
+        for name in self.model.iter().map(String::as_str).chain(fallback) {
+            contenders.push((format!("{name} (model)"), Contender::Trained(builtin::load(name)?)));
+        }
         for text in &self.method {
             let mut method: Method = text.parse()?;
             method.params.suggest("seed", self.seed.into());
             contenders.push((text.clone(), Contender::Recipe(method.recipe()?)));
-        }
-        let fallback = (self.method.is_empty() && self.model.is_empty()).then_some("dlbp");
-        for name in self.model.iter().map(String::as_str).chain(fallback) {
-            contenders.push((format!("{name} (model)"), Contender::Trained(builtin::load(name)?)));
         }
         let lender = self.descriptors.as_deref().map(builtin::load).transpose()?;
         Ok(Evaluation {

@@ -12,20 +12,24 @@ use crate::{Error, Result};
 const LITTER: [&str; 5] = ["thumbs.db", "desktop.ini", "__macosx", "@eadir", "icon\r"];
 
 pub(super) fn read(root: &Path) -> Result<Manifest> {
-    let (mut photos, mut names, mut others) = (Vec::new(), Spellings::default(), Vec::new());
-    for folder in entries(root)?.into_iter().filter(|entry| entry.is_dir()) {
-        let person = names.of(file_name(&folder).trim());
-        for path in files_under(&folder)? {
-            if is_picture(&path)? {
-                photos.push(Photo {
-                    path,
-                    person: person.clone(),
-                    role: None,
-                    set: None,
-                    eyes: None,
-                });
-            } else {
-                others.push(path);
+    let (mut photos, mut names, mut left_out) = (Vec::new(), Spellings::default(), Vec::new());
+    for entry in entries(root)? {
+        if entry.is_file() && is_picture(&entry)? {
+            left_out.push(entry);
+        } else if entry.is_dir() {
+            let person = names.of(file_name(&entry).trim());
+            for path in files_under(&entry)? {
+                if is_picture(&path)? {
+                    photos.push(Photo {
+                        path,
+                        person: person.clone(),
+                        role: None,
+                        set: None,
+                        eyes: None,
+                    });
+                } else {
+                    left_out.push(path);
+                }
             }
         }
     }
@@ -34,14 +38,7 @@ pub(super) fn read(root: &Path) -> Result<Manifest> {
             "no pictures were found; put each person's in a folder named after them".into(),
         )));
     }
-    let note = others.first().map(|first| {
-        format!(
-            "Files left out because they are not pictures that can be read: {}, such as {}.",
-            others.len(),
-            first.display()
-        )
-    });
-    Ok(Manifest { photos, notes: Vec::from_iter(note) })
+    Ok(Manifest { photos, left_out, repeats: 0 })
 }
 
 /// The pictures in `folder` and the folders inside it.
@@ -67,8 +64,9 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Links to folders are not followed, as they can form a loop.
-fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
+/// The files at any depth, sorted and without litter. Links to folders are not followed, as they can
+/// form a loop.
+pub fn files_under(folder: &Path) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in entries(folder)? {
         if path.is_file() {
@@ -106,18 +104,19 @@ mod tests {
             ("__MACOSX/Bo/1.jpg", "P5"),
             (".DS_Store", "x"),
             ("README", "x"),
+            ("nobody.pgm", "P5"),
         ] {
             let path = root.path().join(name);
             std::fs::create_dir_all(path.parent().unwrap()).unwrap();
             std::fs::write(path, content).unwrap();
         }
-        let Manifest { photos, notes } = Manifest::read(root.path()).unwrap();
+        let Manifest { photos, left_out, .. } = Manifest::read(root.path()).unwrap();
         let found = photos.iter().map(|photo| (&*photo.person, file_name(&photo.path)));
         assert_eq!(
             Vec::from_iter(found),
             [("Ada", "2.pgm".into()), ("Ada", "1".into()), ("Bo", "1.jpg".into())]
         );
-        assert!(notes[0].contains(": 1, such as") && notes[0].contains("notes.txt"), "{notes:?}");
+        assert_eq!(left_out, ["Ada/notes.txt", "nobody.pgm"].map(|name| root.path().join(name)));
         let flat = Manifest::read(&root.path().join("Bo")).unwrap_err();
         assert!(flat.to_string().contains("a folder named after them"));
     }

@@ -42,8 +42,10 @@ impl Photo {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Manifest {
     pub photos: Vec<Photo>,
-    /// What was left out, in sentences for the user.
-    pub notes: Vec<String>,
+    /// Of a folder: files that are no pictures, and pictures outside any person's folder.
+    pub left_out: Vec<PathBuf>,
+    /// Of a CSV file: how many rows were dropped as repeats of an earlier one.
+    pub repeats: usize,
 }
 
 impl Manifest {
@@ -82,8 +84,21 @@ impl Manifest {
         if photos.is_empty() {
             return Err(Error::in_file(path)(Error::Invalid("it lists no photos".into())));
         }
-        let note = (repeats > 0).then(|| format!("Rows left out as repeats: {repeats}."));
-        Ok(Self { photos, notes: Vec::from_iter(note) })
+        Ok(Self { photos, left_out: Vec::new(), repeats })
+    }
+
+    /// What was left out, in sentences for the user.
+    pub fn notes(&self) -> Vec<String> {
+        let repeats =
+            (self.repeats > 0).then(|| format!("Rows left out as repeats: {}.", self.repeats));
+        let files = self.left_out.first().map(|first| {
+            format!(
+                "Files left out as not being readable pictures in a person's folder: {}, such as {}.",
+                self.left_out.len(),
+                first.display()
+            )
+        });
+        repeats.into_iter().chain(files).collect()
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = &Photo> {
@@ -133,10 +148,10 @@ mod tests {
     #[test]
     fn spellings_of_a_name_are_one_person_and_a_repeated_row_counts_once() {
         let text = "path,person\na,Zoe\u{308}\nb,ZO\u{cb}\n./a,zo\u{eb}\nc,Zoe\n";
-        let Manifest { photos, notes } = read(text).unwrap();
+        let Manifest { photos, repeats, .. } = read(text).unwrap();
         let people = Vec::from_iter(photos.iter().map(|photo| &photo.person));
         assert_eq!(people, ["Zo\u{eb}", "Zo\u{eb}", "Zoe"]);
-        assert_eq!(notes, ["Rows left out as repeats: 1."]);
+        assert_eq!(repeats, 1);
     }
 
     #[test]

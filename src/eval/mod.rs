@@ -1,6 +1,8 @@
 //! Protocols and reports: how well methods recognise the people of a manifest, measured with the
 //! code that serves them.
 
+mod dimension;
+mod html;
 pub mod measures;
 pub mod photos;
 pub mod protocol;
@@ -16,7 +18,7 @@ use std::sync::Arc;
 
 use image::{GrayImage, Luma};
 
-use crate::dataset::{Manifest, Photo};
+use crate::dataset::Manifest;
 use crate::model::{Model, Recipe, Recognizer};
 use crate::progress::Progress;
 use crate::train::FaceSet;
@@ -69,7 +71,7 @@ impl Evaluation {
         let mut trainer =
             train.map(|path| self.trainer(&path.display().to_string(), shelf.training_faces()));
         let measure = |(path, protocol): (&PathBuf, _)| {
-            self.measure(path, protocol, trainer.as_mut().map(|one| (one, &*photos)), progress)
+            self.measure(path, protocol, trainer.as_mut().map(|one| (one, &shelf)), progress)
         };
         let datasets = datasets.iter().zip(&protocols).map(measure).collect::<Result<_>>()?;
         Ok(Report { seed: self.seed, datasets })
@@ -83,12 +85,12 @@ impl Evaluation {
         Trainer::new(source, faces, self.descriptors.as_deref())
     }
 
-    /// `outside` is the trainer of [`Self::train`], with its photos.
+    /// `outside` is the trainer of [`Self::train`], with its faces.
     fn measure(
         &self,
         path: &Path,
         protocol: &Protocol,
-        outside: Option<(&mut Trainer, &[&Photo])>,
+        outside: Option<(&mut Trainer, &Shelf)>,
         progress: &Progress,
     ) -> Result<DatasetReport> {
         let train_rows = if self.trains() && outside.is_none() { &protocol.train[..] } else { &[] };
@@ -100,10 +102,12 @@ impl Evaluation {
         progress.set_heading(String::new());
         let shelf = Shelf::fill(&protocol.photos, wanted, self.face, progress)?;
 
-        let own_photos = Vec::from_iter(train_rows.iter().map(|&photo| protocol.photos[photo]));
-        let trained_on = outside.as_ref().map_or(&own_photos[..], |(_, photos)| photos);
+        let trained_on = match &outside {
+            Some((_, outside)) => outside.digests(0..outside.people().len()),
+            None => shelf.digests(train_rows.iter().copied()),
+        };
         let no_face = sought.union(&enrolled).filter(|&&photo| !shelf.has_face(photo)).count();
-        let notes = notes(protocol, trained_on, no_face);
+        let notes = notes(protocol, &shelf, &trained_on, no_face);
         let runs = match outside {
             Some((trainer, _)) => self.runs(protocol, &shelf, Some(trainer), progress)?,
             None => {
@@ -159,10 +163,17 @@ impl Evaluation {
                 };
                 let trial = Trial::run(&model, shelf, split, &protocol.strangers, progress)?;
                 if number == 1 {
-                    let mean_face = mean_face(model.recipe(), &gallery, progress)?;
-                    let (label, trials) = (label.clone(), Vec::new());
-                    runs.push(Run { label, trained_on, train_seconds, model, mean_face, trials });
+                    runs.push(Run {
+                        label: label.clone(),
+                        trained_on,
+                        train_seconds,
+                        model: model.clone(),
+                        mean_face: mean_face(model.recipe(), &gallery, progress)?,
+                        findings: Vec::new(),
+                        trials: Vec::new(),
+                    });
                 }
+                runs[index].findings.extend(model.findings().cloned());
                 runs[index].trials.push(trial);
             }
         }
@@ -171,28 +182,29 @@ impl Evaluation {
 }
 
 /// What a reader must know to trust the figures.
-fn notes(protocol: &Protocol, trained_on: &[&Photo], no_face: usize) -> Vec<String> {
-    let file = |photo: &Photo| photo.path.canonicalize().ok();
-    let trained: HashSet<_> = trained_on.iter().filter_map(|photo| file(photo)).collect();
-    let is_trained = |&photo: &usize| {
-        !trained.is_empty() && file(protocol.photos[photo]).is_some_and(|f| trained.contains(&f))
-    };
-    let seen = protocol.sought().into_iter().filter(is_trained).count();
+fn notes(
+    protocol: &Protocol,
+    shelf: &Shelf,
+    trained_on: &HashSet<u64>,
+    no_face: usize,
+) -> Vec<String> {
+    let tested = &protocol.sought() | &protocol.enrolled();
+    let seen = shelf.digests(protocol.sought()).intersection(trained_on).count();
+    let counted = [
+        ("Probes that are training photos too, which flatters the figures", seen),
+        (
+            "Photos that are exact copies of another, which flatters the figures",
+            tested.len() - shelf.digests(tested).len(),
+        ),
+        ("Photos in which no face was found, which as probes are misses", no_face),
+    ];
+    let counted = counted.into_iter().filter(|&(_, count)| count > 0);
     let mut notes = protocol.notes.clone();
-    if seen > 0 {
-        notes.push(format!(
-            "Probes that are training photos too, which flatters the figures: {seen}."
-        ));
-    }
-    if no_face > 0 {
-        notes.push(format!(
-            "Photos in which no face was found: {no_face}. As probes they are misses."
-        ));
-    }
+    notes.extend(counted.map(|(what, count)| format!("{what}: {count}.")));
     if protocol.strangers.is_empty() {
         notes.push(
-            "With no strangers listed, DIR takes each probe's nearest wrong person for a stranger's \
-             match."
+            "No strangers are listed, so for DIR each probe also plays one. That flatters a model \
+             trained on these people."
                 .into(),
         );
     }

@@ -73,7 +73,7 @@ impl<'a> Protocol<'a> {
             splits: Vec::new(),
             sets,
             draws: draws.or((!unassigned.is_empty()).then_some(Draws::PAPER)),
-            notes: manifest.notes.clone(),
+            notes: manifest.notes(),
         };
         match protocol.draws {
             None => protocol.splits.push(given),
@@ -182,7 +182,7 @@ mod tests {
             let set = cells.get(3).map(|set| set.to_string());
             Photo { path: cells[0].into(), person: cells[1].into(), role, set, eyes: None }
         };
-        Manifest { photos: rows.split(',').map(photo).collect(), notes: Vec::new() }
+        Manifest { photos: rows.split(',').map(photo).collect(), left_out: Vec::new(), repeats: 0 }
     }
 
     #[test]

@@ -10,6 +10,7 @@ use super::measures::{Estimate, Measure, Tally, false_accept_rates};
 use super::protocol::{Draws, Protocol};
 use super::trial::Trial;
 use crate::model::{Model, Recipe};
+use crate::subspace::Findings;
 
 const MAX_CMC_RANK: usize = 50;
 const MAX_CONFUSIONS: usize = 10;
@@ -52,6 +53,10 @@ pub struct MethodReport {
     pub cmc: Vec<f64>,
     /// False accept rates, each with its verification rate.
     pub roc: Vec<(f64, f64)>,
+    /// With 1, 2 and more of a projection's directions, as far as every trial has them.
+    pub rank_1_by_dimension: Vec<f64>,
+    /// What each trial's projection learned.
+    pub findings: Vec<Findings>,
     pub confusions: Vec<Confusion>,
     pub cost: Cost,
     #[serde(skip)]
@@ -115,6 +120,7 @@ pub(super) struct Run {
     /// The first trial's.
     pub model: Arc<Model>,
     pub mean_face: GrayImage,
+    pub findings: Vec<Findings>,
     pub trials: Vec<Trial>,
 }
 
@@ -147,11 +153,22 @@ impl Run {
             sets: sets.filter(|set| set.figures.photos > 0).collect(),
             cmc: ranks.map(|rank| all.rate(Measure::Rank(rank))).collect(),
             roc: false_accept_rates().enumerate().map(verified).collect(),
+            rank_1_by_dimension: self.rank_1_by_dimension(),
+            findings: self.findings.clone(),
             confusions: self.confusions(names),
             cost: self.cost(),
             model: self.model.clone(),
             mean_face: self.mean_face.clone(),
         }
+    }
+
+    fn rank_1_by_dimension(&self) -> Vec<f64> {
+        let probes: usize = self.trials.iter().map(|trial| trial.probes.len()).sum();
+        let rate = |dimension: usize| {
+            let hits = self.trials.iter().map(|trial| trial.hits_by_dimension.get(dimension));
+            Some(hits.sum::<Option<usize>>()? as f64 / probes as f64)
+        };
+        (0..).map_while(rate).collect()
     }
 
     fn confusions(&self, names: &[&str]) -> Vec<Confusion> {

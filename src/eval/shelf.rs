@@ -1,6 +1,8 @@
 //! Faces that are decoded and located once, and then wait in a temporary file.
 
+use std::collections::HashSet;
 use std::fs::File;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::sync::Mutex;
 
@@ -29,6 +31,8 @@ pub struct Shelf {
     people: Vec<u32>,
     /// By photo, then by [`Form`]. Empty where the form is not wanted, or no face was found.
     slots: Vec<[Option<Slot>; 2]>,
+    /// Of each wanted photo's file and eyes.
+    digests: Vec<Option<u64>>,
 }
 
 struct Slot {
@@ -48,13 +52,13 @@ impl Shelf {
     ) -> Result<Self> {
         let file = Mutex::new(tempfile::tempfile().map_err(scratch_error)?);
         let people = number_people(photos.iter().map(|photo| &photo.person));
-        let mut shelf = Self { file, people, slots: Vec::new() };
+        let mut shelf = Self { file, people, slots: Vec::new(), digests: Vec::new() };
         progress.begin("reading photos", photos.len());
         let keep = |(index, photo): (usize, &&Photo)| {
             progress.step()?;
             let wanted = [Form::Probe, Form::Enrolled].map(|form| wanted(index, form));
             if wanted == [false; 2] {
-                return Ok([None, None]);
+                return Ok(([None, None], None));
             }
             let bytes = std::fs::read(&photo.path).map_err(Error::io(&photo.path))?;
             let [probe, enrolled] = match faces(photo, &bytes, wanted, choice) {
@@ -62,9 +66,12 @@ impl Shelf {
                 faces => faces.map_err(Error::in_file(&photo.path))?,
             };
             let put = |face: Option<Face>| face.map(|face| shelf.put(face)).transpose();
-            Ok([put(probe)?, put(enrolled)?])
+            let digest =
+                BuildHasherDefault::<DefaultHasher>::new().hash_one((&bytes, photo.key().1));
+            Ok(([put(probe)?, put(enrolled)?], Some(digest)))
         };
-        shelf.slots = photos.par_iter().enumerate().map(keep).collect::<Result<_>>()?;
+        (shelf.slots, shelf.digests) =
+            photos.par_iter().enumerate().map(keep).collect::<Result<_>>()?;
         Ok(shelf)
     }
 
@@ -85,6 +92,11 @@ impl Shelf {
     /// Each photo's person, numbered in order of appearance.
     pub fn people(&self) -> &[u32] {
         &self.people
+    }
+
+    /// One value for each different face among `photos`: copies of a file have the same.
+    pub fn digests(&self, photos: impl IntoIterator<Item = usize>) -> HashSet<u64> {
+        photos.into_iter().filter_map(|photo| self.digests[photo]).collect()
     }
 
     pub fn has_face(&self, photo: usize) -> bool {

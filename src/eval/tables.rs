@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use super::measures::Estimate;
 use super::report::{DatasetReport, Figures, MethodReport, Report};
+use crate::subspace::{Change, Findings};
 
 pub(super) struct Table {
     pub title: String,
@@ -55,6 +56,11 @@ impl DatasetReport {
                 },
             ),
             self.table(
+                "Projections, mean of the trials (the best dimension is chosen on the probes, which flatters it)",
+                &["dimension", "best rank-1", "kernel weights", "Fisher scalar"],
+                projection,
+            ),
+            self.table(
                 "Cost",
                 &["training, s", "template, ms", "search, ms", "bytes a face"],
                 |MethodReport { cost, trained_on, .. }| {
@@ -98,6 +104,27 @@ fn accuracy(figures: &Figures) -> Vec<String> {
         percent(figures.verified_at_far_1_in_100),
         percent(figures.verified_at_far_1_in_1000),
     ]
+}
+
+fn projection(method: &MethodReport) -> Option<Vec<String>> {
+    let trials = &method.findings;
+    let mean = |of: &dyn Fn(&Findings) -> Option<f32>| {
+        Some(trials.iter().map(of).sum::<Option<f32>>()? / trials.len() as f32)
+    };
+    let weights = trials.first()?.kernels.iter().enumerate().filter_map(|(index, kernel)| {
+        let weight = mean(&|trial| Some(trial.kernels.get(index)?.weight))?;
+        Some(format!("{} {weight:.2}", kernel.kernel))
+    });
+    let scalar = |side: fn(Change) -> f32| mean(&|trial| trial.fisher_scalar.map(side));
+    let scalars = scalar(|change| change.before).zip(scalar(|change| change.after));
+    let rates = (1..).zip(&method.rank_1_by_dimension);
+    let best = rates.min_by(|a, b| b.1.total_cmp(a.1));
+    Some(vec![
+        format!("{:.0}", mean(&|trial| Some(trial.dimension as f32))?),
+        best.map_or("-".into(), |(at, rate)| format!("{:.1} at {at}", 100.0 * rate)),
+        Vec::from_iter(weights).join(", "),
+        scalars.map_or("-".into(), |(before, after)| format!("{before:.3} to {after:.3}")),
+    ])
 }
 
 impl MethodReport {

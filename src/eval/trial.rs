@@ -34,6 +34,8 @@ pub struct Trial {
     pub strangers: Vec<Outcome>,
     /// For each of [`super::measures::false_accept_rates`], the distance that gives it.
     pub verification_lines: Vec<f32>,
+    /// How many probes are ranked first with 1, 2 and more directions of a projection.
+    pub hits_by_dimension: Vec<usize>,
     /// Medians, which other work on the machine disturbs least.
     pub template_time: Duration,
     pub search_time: Duration,
@@ -69,11 +71,13 @@ impl Trial {
             times.get(times.len() / 2).copied().unwrap_or_default()
         };
         let impostors = sought.iter().flat_map(|one| &one.impostors).copied().collect();
+        let found = shelf.face_set(split.probes.iter().copied(), Form::Probe);
         let mut probes = Vec::from_iter(sought.iter().map(|one| one.outcome));
         Ok(Self {
             strangers: probes.split_off(split.probes.len()),
             probes,
             verification_lines: super::measures::verification_lines(impostors),
+            hits_by_dimension: super::dimension::hits(model, &enrolled, &found, progress)?,
             template_time: median(0),
             search_time: median(1),
             bytes_per_face: gallery.template_bytes() / gallery.len().max(1),
