@@ -1,6 +1,7 @@
 //! Lineament and its peers, timed side by side on one thread. `benches/run` installs the peers and
 //! runs this; arguments choose suites by name.
 
+mod descriptors;
 mod dlbp_training;
 mod harness;
 mod search;
@@ -9,6 +10,7 @@ mod subspace;
 const SUITES: &[(&str, fn())] = &[
     ("search", search::run),
     ("dlbp-training", dlbp_training::run),
+    ("descriptors", descriptors::run),
     ("kfda-training", subspace::kfda_training),
     ("mdkfda-memory", subspace::mdkfda_memory),
 ];

@@ -155,6 +155,12 @@ mod tests {
     }
 
     #[test]
+    fn pasted_spaces_and_apostrophes_do_not_split_a_person() {
+        let text = "path,person\na,Bo O'Neil\nb,Bo\u{a0}O\u{2019}Neil\nc,Bo  O'Neil\u{200b}\n";
+        assert!(read(text).unwrap().photos.iter().all(|photo| photo.person == "Bo O'Neil"));
+    }
+
+    #[test]
     fn a_probe_may_be_in_several_sets() {
         let text = "path,person,role,set\na,A,probe,dup1\na,A,probe,dup2\nb,A,Probe,DUP1\n";
         let sets = read(text).unwrap().photos.into_iter().map(|photo| photo.set.unwrap());

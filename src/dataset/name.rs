@@ -10,12 +10,22 @@ pub fn key(name: &str) -> String {
     name.nfd().default_case_fold().nfc().collect()
 }
 
+/// Also equal where typing or pasting changed the spaces, the apostrophe or the letters' width.
+fn loose_key(name: &str) -> String {
+    let plain = name.nfkc().filter_map(|letter| match letter {
+        '\u{2018}' | '\u{2019}' => Some('\''),
+        '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => None,
+        _ => Some(letter),
+    });
+    key(&Vec::from_iter(String::from_iter(plain).split_whitespace()).join(" "))
+}
+
 /// Gives every spelling of a name the one that came first, in NFC.
 #[derive(Default)]
 pub(super) struct Spellings(HashMap<String, String>);
 
 impl Spellings {
     pub fn of(&mut self, name: &str) -> String {
-        self.0.entry(key(name)).or_insert_with(|| name.nfc().collect()).clone()
+        self.0.entry(loose_key(name)).or_insert_with(|| name.nfc().collect()).clone()
     }
 }
