@@ -81,18 +81,23 @@ impl Preset {
                 Input::Descriptor { index: descriptors.len() - 1 }
             });
         }
-        let usual = SubspaceRecipe::mdkfda();
+        let mut usual = SubspaceRecipe::mdkfda();
+        let mut ridge = RIDGE;
+        if !only_pixels {
+            // Histograms are over ten times as long as pixels: each vector of the basis costs more,
+            // more directions are of use, and more of them fit by chance.
+            (usual.basis, usual.dimension, ridge) = (1_000, 256, 0.5);
+        }
         let subspace = SubspaceRecipe {
             learn_weights: self.1 == Kernels::SeveralWithFactor
                 && params.take("learn_weights", true)?,
             kernels,
             factor: if self.1 >= Kernels::OneWithFactor { factor(params)? } else { None },
             components: params.take("components", usual.components)?,
-            criterion: self.criterion(params)?,
+            criterion: self.criterion(params, ridge)?,
             dimension: params.take("dimension", usual.dimension)?,
             cosine: params.take("cosine", usual.cosine)?,
-            // Histograms are over ten times as long as pixels, and the model holds the basis.
-            basis: params.take("basis", if only_pixels { usual.basis } else { usual.basis / 2 })?,
+            basis: params.take("basis", usual.basis)?,
             fit_faces: params.take("fit_faces", usual.fit_faces)?,
         };
         Ok(Parts { size, descriptors, projection: ProjectionRecipe::Subspace { inputs, subspace } })
@@ -116,14 +121,14 @@ impl Preset {
         names.iter().map(kernel).collect()
     }
 
-    fn criterion(self, params: &mut Params) -> Result<Criterion> {
+    fn criterion(self, params: &mut Params, ridge: f32) -> Result<Criterion> {
         Ok(match self.0 {
             Goal::Variance => Criterion::Variance,
             Goal::Locality => Criterion::Locality {
                 neighbours: params.take("neighbours", 4)?,
-                ridge: params.take("ridge", RIDGE)?,
+                ridge: params.take("ridge", ridge)?,
             },
-            Goal::Fisher => Criterion::Fisher { ridge: params.take("ridge", RIDGE)? },
+            Goal::Fisher => Criterion::Fisher { ridge: params.take("ridge", ridge)? },
         })
     }
 }

@@ -87,6 +87,10 @@ impl Kernel {
         Ok(Tuned { kernel, weights: weights.collect(), margin, fisher_scalar })
     }
 
+    pub fn cores(&self) -> usize {
+        self.factor.len() - 1
+    }
+
     /// `k₀`, from each input's `dots` of the basis (rows) with some faces (columns).
     pub fn mix(&self, recipe: &SubspaceRecipe, dots: &[View]) -> Matrix {
         let mut mixed = Matrix::zeros(dots[0].nrows(), dots[0].ncols());

@@ -11,6 +11,7 @@ mod factor;
 mod fit;
 mod kernel;
 pub mod linalg;
+mod loader;
 mod margin;
 mod primal;
 pub mod recipe;
@@ -18,6 +19,7 @@ pub mod recipe;
 mod tests;
 mod trained;
 
-pub use fit::{Load, fit};
+pub use fit::fit;
+pub use loader::Load;
 pub use recipe::{BaseKernel, Criterion, FactorRecipe, KernelKind, SubspaceRecipe};
 pub use trained::{Change, Findings, KernelWeight, Subspace, scale_to_unit};

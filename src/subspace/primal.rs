@@ -3,7 +3,7 @@
 //! With `L Lᵀ` the Gram matrix of the basis, `L⁻¹ k(basis, x)` is x's coordinates on orthonormal
 //! axes of that space. Those differ from all the kernel principal components only by a rotation,
 //! which no criterion can tell, so no large eigenproblem is solved unless components are to be
-//! dropped. Faces outside the basis get their coordinates in the same way (Nyström).
+//! dropped. That holds also for a basis smaller than the training set (Nyström).
 
 use super::criterion::{self, squared_lengths};
 use super::fit::Solution;
@@ -21,17 +21,20 @@ pub(super) struct Coordinates {
 }
 
 impl Coordinates {
-    /// Room for `faces`, starting with the basis: `gram` is its `k₀`, and `factors` has each one's `q`.
-    pub fn of_basis(gram: Matrix, factors: &[f64], faces: usize) -> Result<Self> {
-        let jitter = margin::jitter(gram.as_ref());
-        let axes = Cholesky::new(gram, jitter)?;
-        let mut faces = Matrix::zeros(factors.len(), faces);
-        place(&mut faces, 0, axes.lower().transpose(), factors);
-        Ok(Self { axes, jitter, faces, filled: factors.len() })
+    /// Room for `faces`, on a basis whose `k₀` is `gram`.
+    pub fn new(gram: Matrix, faces: usize) -> Result<Self> {
+        let (jitter, faces) = (margin::jitter(gram.as_ref()), Matrix::zeros(gram.nrows(), faces));
+        Ok(Self { axes: Cholesky::new(gram, jitter)?, jitter, faces, filled: 0 })
+    }
+
+    /// Adds the faces that are the basis, given each one's `q`.
+    pub fn add_basis(&mut self, factors: &[f64]) {
+        place(&mut self.faces, self.filled, self.axes.lower().transpose(), factors);
+        self.filled += factors.len();
     }
 
     /// Adds faces, given a column for each of its `k₀` with the basis.
-    pub fn extend(&mut self, rows: Matrix, factors: &[f64]) {
+    pub fn add(&mut self, rows: Matrix, factors: &[f64]) {
         place(&mut self.faces, self.filled, self.axes.whiten(rows).as_ref(), factors);
         self.filled += factors.len();
     }

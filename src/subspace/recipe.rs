@@ -25,7 +25,7 @@ pub struct SubspaceRecipe {
     pub dimension: u32,
     /// Whether templates are compared by their angle alone.
     pub cosine: bool,
-    /// The most training faces that a face is compared with. Past it, the fit is Nyström's.
+    /// The most vectors that a face is compared with. Past this many, training faces are pooled.
     pub basis: u32,
     /// Past this many faces, a seeded choice of people is learned from.
     pub fit_faces: u32,

@@ -181,8 +181,16 @@ fn a_basis_that_spans_the_faces_gives_the_exact_answer() {
 }
 
 #[test]
-fn a_nystrom_fit_recognises_people_outside_its_basis_on_any_number_of_threads() {
-    let (gallery, probes) = (drawn(130, 4, 5, cluster), drawn(130, 1, 6, cluster));
+fn a_nystrom_fit_has_a_share_of_everyone_on_any_number_of_threads() {
+    // Each person has an axis that nobody else touches, so a basis without them could not see them.
+    let face = |person: u32, noise: &mut dyn FnMut() -> f32| {
+        vec![
+            (0..300)
+                .map(|at| f32::from(at == person) * (1.0 + 0.3 * noise()) + 0.01 * noise())
+                .collect(),
+        ]
+    };
+    let (gallery, probes) = (drawn(100, 11, 5, face), drawn(100, 1, 6, face));
     let recipe = SubspaceRecipe { basis: 200, ..SubspaceRecipe::mdkfda() };
     let on = |threads| {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
@@ -190,7 +198,7 @@ fn a_nystrom_fit_recognises_people_outside_its_basis_on_any_number_of_threads() 
     };
     let subspace = on(1);
     assert!(subspace == on(3));
-    assert!(rank_1(&subspace, &gallery, &probes) > 0.98);
+    assert!(rank_1(&subspace, &gallery, &probes) == 1.0);
 }
 
 #[test]

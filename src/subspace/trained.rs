@@ -30,7 +30,7 @@ pub struct Subspace {
 pub struct Findings {
     /// The faces that it was fitted to.
     pub faces: usize,
-    /// How many of them span its space.
+    /// How many vectors span its space: the faces, or means of them if they are too many.
     pub basis: usize,
     /// The numbers in a template.
     pub dimension: usize,
