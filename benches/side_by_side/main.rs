@@ -2,12 +2,14 @@
 //! runs this; arguments choose suites by name.
 
 mod descriptors;
+mod detection;
 mod dlbp_training;
 mod harness;
 mod search;
 mod subspace;
 
 const SUITES: &[(&str, fn())] = &[
+    ("detection", detection::run),
     ("search", search::run),
     ("dlbp-training", dlbp_training::run),
     ("descriptors", descriptors::run),

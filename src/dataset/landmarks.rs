@@ -47,3 +47,34 @@ fn photo(row: Row) -> Result<MarkedPhoto> {
     }
     Ok(MarkedPhoto { path: row.path("path")?, is_test, landmarks })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read_row(role: &str, point: impl Fn(usize) -> String) -> Result<Vec<MarkedPhoto>> {
+        let header: String = (0..40).map(|index| format!(",x{index},y{index}")).collect();
+        let points: String = (0..40).map(point).collect();
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, format!("path,role{header}\na.jpg,{role}{points}\n")).unwrap();
+        read(file.path())
+    }
+
+    #[test]
+    fn points_and_roles_are_read() {
+        for (role, is_test) in [("", false), ("train", false), ("Test", true)] {
+            let photos = read_row(role, |index| format!(",{},7.5", 10 * index)).unwrap();
+            assert_eq!(photos[0].is_test, is_test);
+            assert_eq!(photos[0].landmarks.0[39], Point::new(390.0, 7.5));
+        }
+    }
+
+    #[test]
+    fn common_mistakes_are_named() {
+        let problem = |photos: Result<_>| photos.unwrap_err().to_string();
+        assert!(problem(read_row("dev", |i| format!(",{i}0,1"))).contains("use train or test"));
+        assert!(problem(read_row("", |i| format!(",0.{i},0.5"))).contains("in pixels"));
+        assert!(problem(read_row("", |i| format!(",-{i}0,1"))).contains("picture's left"));
+        assert!(problem(read_row("", |_| ",,".into())).contains("line 2: x0 and y0 are empty"));
+    }
+}

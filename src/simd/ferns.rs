@@ -3,7 +3,7 @@
 //! A fern is a tree that asks the same four questions on every path. So neighbouring windows read
 //! neighbouring bytes, and the answers index a table that fits in one register.
 
-use fearless_simd::{Level, Simd, dispatch, i8x16, i8x64, i16x32, prelude::*, u8x64};
+use fearless_simd::{Level, Simd, dispatch, i8x16, i8x64, i16x32, prelude::*, u8x64, u32x16};
 
 /// Windows are read this many at a time, so the planes need this many spare bytes at their end.
 pub const LANES: usize = 64;
@@ -47,35 +47,74 @@ impl Fern {
     }
 }
 
-/// The score of one window, unless a stage rejects it.
+/// The score of one window, unless a stage rejects it. A stage's votes are summed in a byte.
 pub fn score(stages: &[Stage], window: &[i8]) -> Option<i16> {
     stages.iter().try_fold(0, |score: i16, stage| {
-        let votes = stage.ferns.iter().map(|fern| i16::from(fern.leaves[fern.leaf(window)]));
-        Some(votes.fold(score, i16::saturating_add)).filter(|&score| score >= stage.floor)
+        let votes = stage.ferns.iter().map(|fern| fern.leaves[fern.leaf(window)]);
+        let score = score.saturating_add(votes.fold(0, i8::saturating_add).into());
+        (score >= stage.floor).then_some(score)
     })
 }
 
 /// The start and the [`score`] of each window that passes, of those that start at `0..windows`.
-pub fn scan(level: Level, stages: &[Stage], planes: &[i8], windows: usize) -> Vec<(usize, i16)> {
-    dispatch!(level, simd => scan_blocks(simd, stages, planes, windows))
+/// `offsets` says how far from a window's start each of its places lies.
+pub fn scan(
+    level: Level,
+    stages: &[Stage],
+    offsets: &[u32],
+    planes: &[i8],
+    windows: usize,
+) -> Vec<(usize, i16)> {
+    dispatch!(level, simd => scan_blocks(simd, stages, offsets, planes, windows))
+}
+
+/// A fern with the bytes that it reads, a block of windows at a time.
+struct Bound<'a> {
+    bytes: [[&'a [[i8; LANES]]; 2]; QUESTIONS],
+    /// Each one four times over, as a word is quicker to spread across a register than a byte.
+    thresholds: [u32; QUESTIONS],
+    leaves: [i8; LEAVES],
+}
+
+#[inline(never)]
+fn bind<'a>(stage: &Stage, offsets: &[u32], planes: &'a [i8], bound: &mut Vec<Bound<'a>>) {
+    for Fern { questions, leaves } in &stage.ferns {
+        let mut fern =
+            Bound { bytes: Default::default(), thresholds: [0; QUESTIONS], leaves: *leaves };
+        for (bit, Question { places: [a, b], threshold }) in questions.iter().enumerate() {
+            let blocks = |place: &u32| planes[offsets[*place as usize] as usize..].as_chunks().0;
+            fern.bytes[bit] = [blocks(a), blocks(b)];
+            fern.thresholds[bit] = u32::from_ne_bytes([*threshold as u8; 4]);
+        }
+        bound.push(fern);
+    }
 }
 
 #[inline(always)]
 fn scan_blocks<S: Simd>(
     simd: S,
     stages: &[Stage],
+    offsets: &[u32],
     planes: &[i8],
     windows: usize,
 ) -> Vec<(usize, i16)> {
+    let mut bound = Vec::with_capacity(stages.len() * FERNS_PER_STAGE);
     let mut passed = Vec::new();
-    'blocks: for start in (0..windows).step_by(LANES) {
-        let mut alive = u64::MAX >> (start + LANES).saturating_sub(windows);
+    'blocks: for block in 0..windows.div_ceil(LANES) {
+        let mut alive = u64::MAX >> ((block + 1) * LANES).saturating_sub(windows);
         let (mut low, mut high) = (i16x32::splat(simd, 0), i16x32::splat(simd, 0));
-        for stage in stages {
-            for fern in &stage.ferns {
-                let votes = votes(simd, fern, &planes[start..]).widen();
-                (low, high) = (low.saturating_add(votes.0), high.saturating_add(votes.1));
+        for (first, stage) in (0..).step_by(FERNS_PER_STAGE).zip(stages) {
+            // In a small picture most stages are never reached.
+            if first == bound.len() {
+                bind(stage, offsets, planes, &mut bound);
             }
+            let mut sum = i8x64::splat(simd, 0);
+            // Unrolled, this loop runs out of registers.
+            for fern in std::hint::black_box(&bound[first..][..FERNS_PER_STAGE]) {
+                sum = sum.saturating_add(votes(simd, fern, block));
+            }
+            let sum = sum.widen();
+            (low, high) = (low.saturating_add(sum.0), high.saturating_add(sum.1));
             alive &= low.simd_ge(stage.floor).to_bitmask()
                 | high.simd_ge(stage.floor).to_bitmask() << 32;
             if alive == 0 {
@@ -83,20 +122,23 @@ fn scan_blocks<S: Simd>(
             }
         }
         let scores = [low.to_array(), high.to_array()];
-        let lanes = (0..LANES).filter(|lane| alive >> lane & 1 == 1);
-        passed.extend(lanes.map(|lane| (start + lane, scores.as_flattened()[lane])));
+        while alive != 0 {
+            let lane = alive.trailing_zeros() as usize;
+            passed.push((block * LANES + lane, scores.as_flattened()[lane]));
+            alive &= alive - 1;
+        }
     }
     passed
 }
 
 #[inline(always)]
-fn votes<S: Simd>(simd: S, fern: &Fern, planes: &[i8]) -> i8x64<S> {
+fn votes<S: Simd>(simd: S, fern: &Bound, block: usize) -> i8x64<S> {
     let mut leaf = u8x64::splat(simd, 0);
-    for (bit, question) in fern.questions.iter().enumerate() {
-        let [a, b] = question.places.map(|place| place as usize);
-        let difference = i8x64::from_slice(simd, &planes[a..a + LANES])
-            .saturating_sub(i8x64::from_slice(simd, &planes[b..b + LANES]));
-        let yes: u8x64<S> = difference.simd_gt(question.threshold).to_vector().bitcast();
+    for (bit, ([a, b], &threshold)) in fern.bytes.iter().zip(&fern.thresholds).enumerate() {
+        let difference = i8x64::load_array_ref(simd, &a[block])
+            .saturating_sub(i8x64::load_array_ref(simd, &b[block]));
+        let threshold: i8x64<S> = u32x16::splat(simd, threshold).bitcast();
+        let yes: u8x64<S> = difference.simd_gt(threshold).to_vector().bitcast();
         leaf |= yes & (1 << bit);
     }
     i8x64::block_splat(i8x16::load_array_ref(simd, &fern.leaves)).swizzle_dyn_within_blocks(leaf)
@@ -122,11 +164,15 @@ mod tests {
         }
         for windows in [0, 1, 63, 64, 65, 1_000] {
             let planes: Vec<i8> = (0..windows + 100 + LANES).map(|_| rng.random()).collect();
-            let one = |start| Some((start, score(&stages, &planes[start..])?));
+            let one = |start| Some((start, score(&stages, &planes[start + 1..])?));
             let plain: Vec<_> = (0..windows).filter_map(one).collect();
             assert!(windows < 1_000 || (1..windows).contains(&plain.len()));
             for level in supported_levels() {
-                assert_eq!(scan(level, &stages, &planes, windows), plain, "{level:?}, {windows}");
+                assert_eq!(
+                    scan(level, &stages, &Vec::from_iter(1..=100), &planes, windows),
+                    plain,
+                    "{level:?}, {windows}"
+                );
             }
         }
     }

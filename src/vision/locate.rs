@@ -140,6 +140,10 @@ impl Locate {
         let eye_distance = smallest_face(self.min_face, size)? / BOX_SIDE;
         let (picture, landmarker) = (Octaves::new(photo), finder.landmarker());
         let mut faces = finder.detector().detect(&picture, landmarker, eye_distance)?;
+        if self.min_face.is_some() {
+            // The search reaches a little below its smallest size, and sizes are only estimates.
+            faces.retain(|face| face.size >= 0.9 * eye_distance);
+        }
         if self.choice == Choice::Center {
             let middle = Point::new((size.0 - 1) as f32, (size.1 - 1) as f32) * 0.5;
             let off = |face: &Detection| (face.middle - middle).length();

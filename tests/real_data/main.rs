@@ -3,6 +3,7 @@
 //! `FACE_DATA=DIR cargo test --test real_data -- --nocapture` runs it; `cargo test` does not.
 
 mod descriptors;
+mod detection;
 mod pictures;
 mod subspace;
 

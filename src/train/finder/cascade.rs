@@ -5,39 +5,41 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-use super::augment::{ratio, vary_face};
+use super::augment::{centred, ratio, vary_face};
 use super::faceless::{self, Faceless};
 use super::fern::Draw;
 use super::{MarkedFace, Settings, stream};
 use crate::Result;
+use crate::geometry::Point;
 use crate::progress::Progress;
 use crate::seeded::Rng;
-use crate::simd::ferns::{self, Fern, LEAVES, Stage};
+use crate::simd::ferns::{self, FERNS_PER_STAGE, Fern, LEAVES, Stage};
 use crate::vision::detect::Cascade;
-use crate::vision::detect::layer::Layer;
+use crate::vision::detect::layer::{EYE_DISTANCE, Layer};
 use crate::vision::octaves::Octaves;
 
 /// Each round's stages, and the share of its faces that they may reject. A face fits several
 /// windows, so far fewer faces are lost than windows.
-const ROUNDS: [(usize, f32); 11] = [
-    (1, 0.002),
-    (1, 0.003),
-    (2, 0.006),
+const ROUNDS: [(usize, f32); 12] = [
+    (1, 0.006),
+    (1, 0.008),
+    (2, 0.012),
+    (2, 0.008),
     (4, 0.010),
     (6, 0.010),
     (8, 0.008),
-    (12, 0.006),
+    (10, 0.006),
+    (14, 0.006),
     (16, 0.005),
-    (20, 0.004),
-    (24, 0.003),
-    (28, 0.003),
+    (18, 0.005),
+    (20, 0.005),
 ];
 /// The first of the random phases that the cascade uses, three to a round.
 const PHASE: usize = 100;
 /// The score that stands for 1 in the boosting.
-const UNIT: f32 = 64.0;
-/// Short steps learn less by heart.
-const SHRINKAGE: f32 = 0.6;
+const UNIT: f32 = 40.0;
+/// A stage's votes must fit in a byte together.
+const MAX_VOTE: i8 = i8::MAX / FERNS_PER_STAGE as i8;
 
 struct Sample {
     window: Vec<i8>,
@@ -60,7 +62,7 @@ pub fn train(scenes: Faceless, settings: Settings, progress: &Progress) -> Resul
             scenes.mine(phase + 1, limits, progress, |scene, rng| mistakes(scene, &stages, rng))?;
         let (mut others, rng) = (others, &mut stream(settings.seed, phase + 2, 0));
         // The first stages see every window, so they are worth a longer search.
-        let tries = (settings.samples / 150).clamp(20, 400) * if round < 4 { 6 } else { 1 };
+        let tries = (settings.samples / 150).clamp(20, 600) * if round < 7 { 10 } else { 3 };
         for _ in 0..count {
             if faces.is_empty() || others.is_empty() {
                 return Ok(Cascade { stages });
@@ -80,9 +82,11 @@ pub fn train(scenes: Faceless, settings: Settings, progress: &Progress) -> Resul
 fn face_window(faces: &[MarkedFace], stages: &[Stage], rng: &mut Rng) -> Option<Sample> {
     let face = vary_face(&faces[rng.random_range(0..faces.len())], ratio(rng, 13.0..24.0), rng);
     let eyes = face.landmarks.eyes();
-    let eye_distance = eyes.distance() * ratio(rng, 0.9..1.11);
+    let eye_distance = eyes.distance() * ratio(rng, 0.89..1.125);
     let layer = Layer::new(&Octaves::new(&face.pixels), eye_distance)?;
-    let window = layer.window(layer.corner(eyes.face_centre()));
+    // The nearest window that a scan tries may be a whole pixel away.
+    let off = Point::new(centred(rng), centred(rng)) * (0.6 * eye_distance / EYE_DISTANCE);
+    let window = layer.window(layer.corner(eyes.face_centre() + off));
     Some(Sample { score: ferns::score(stages, &window)?, window })
 }
 
@@ -103,7 +107,7 @@ fn mistakes(scene: &Octaves, stages: &[Stage], rng: &mut Rng) -> Vec<Sample> {
 /// Fits the next fern, and adds its votes to every score.
 fn boost(faces: &mut [Sample], others: &mut [Sample], tries: usize, rng: &mut Rng) -> Fern {
     let sides = [(&*faces, weights(faces, -1.0)), (&*others, weights(others, 1.0))];
-    let count = faces.len().min(3_000);
+    let count = faces.len().min(6_000);
     let drawn =
         sides.iter().flat_map(|(samples, weights)| draw(samples, weights, count, rng.random()));
     let questions = Draw::new(&Vec::from_iter(drawn)).questions(tries, rng);
@@ -117,7 +121,8 @@ fn boost(faces: &mut [Sample], others: &mut [Sample], tries: usize, rng: &mut Rn
     });
     fern.leaves = std::array::from_fn(|leaf| {
         let (face, other) = (face_mass[leaf], other_mass[leaf]);
-        (UNIT * SHRINKAGE * (face - other) / (face + other + 0.002)).round() as i8
+        let vote = (UNIT * (face - other) / (face + other + 0.004)).round() as i8;
+        vote.clamp(-MAX_VOTE, MAX_VOTE)
     });
     for (sample, leaf) in
         faces.iter_mut().zip(face_leaves).chain(others.iter_mut().zip(other_leaves))

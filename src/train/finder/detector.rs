@@ -51,7 +51,7 @@ fn train_check(
     progress: &Progress,
 ) -> Result<Check> {
     // Its first stages make mistakes more often, and so supply far more of them to learn from.
-    let lenient = &Cascade { stages: cascade.stages[..cascade.stages.len() * 2 / 3].to_vec() };
+    let lenient = &Cascade { stages: cascade.stages[..cascade.stages.len().div_ceil(2)].to_vec() };
     progress.begin("examples for the check", settings.samples);
     let one = |item| {
         let rng = &mut stream(settings.seed, PHASE, item);

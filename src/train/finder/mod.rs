@@ -25,10 +25,10 @@ pub struct Settings {
 }
 
 impl Settings {
-    pub const DEFAULT: Self = Self { samples: 60_000, seed: 0 };
+    pub const DEFAULT: Self = Self { samples: 100_000, seed: 0 };
 
     fn check(self) -> Result<()> {
-        require_within("samples", self.samples, 100..=1_000_000)
+        require_within("samples", self.samples, 100..=500_000)
     }
 }
 

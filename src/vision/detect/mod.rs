@@ -21,6 +21,10 @@ pub const MAX_FACES: usize = 1_000;
 const MAX_CANDIDATES: usize = 20 * MAX_FACES;
 /// Two faces cannot have their middles closer than this many of the larger one's eye distances.
 const MIN_SEPARATION: f32 = 1.1;
+/// Past these log-odds, other places inside a face are not examined.
+const SURE: f32 = 8.0;
+/// The check learns from a shortened cascade, whose places are less often faces than the whole one's.
+const PRIOR: f32 = 1.0;
 const SECTION: &str = "detector";
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,7 +51,7 @@ struct Header {
 }
 
 impl Detector {
-    /// The faces whose eyes are about `eye_distance` apart or more, surest first.
+    /// The faces whose eyes are about `eye_distance` apart or more.
     pub fn detect(
         &self,
         picture: &Octaves,
@@ -57,10 +61,14 @@ impl Detector {
         let mut faces: Vec<Detection> = Vec::new();
         for candidate in self.cascade.candidates(picture, eye_distance).iter().take(MAX_CANDIDATES)
         {
+            let middle = candidate.eyes.face_centre();
+            if faces.iter().any(|face| face.log_odds > SURE && face.holds(middle)) {
+                continue;
+            }
             let face = self.examine(picture, landmarker, candidate);
-            if face.log_odds > 0.0
-                && !faces.iter().any(|f| f.overlaps(&face) && f.log_odds >= face.log_odds)
-            {
+            let beats =
+                |other: &Detection| other.overlaps(&face) && other.log_odds >= face.log_odds;
+            if face.log_odds > 0.0 && !faces.iter().any(beats) {
                 faces.retain(|other| !other.overlaps(&face));
                 faces.push(face);
             }
@@ -74,16 +82,13 @@ impl Detector {
         Ok(faces)
     }
 
-    pub fn examine(
-        &self,
-        picture: &Octaves,
-        landmarker: &Landmarker,
-        place: &Candidate,
-    ) -> Detection {
+    fn examine(&self, picture: &Octaves, landmarker: &Landmarker, place: &Candidate) -> Detection {
         let sketch = landmarker.sketch(picture, place.eyes);
         let features = self.check.view.features(picture, &landmarker.mean, &sketch);
         let (middle, size) = landmarker.mean.extent(&sketch);
-        Detection { sketch, middle, size, log_odds: self.check.log_odds(&features) }
+        // A face passes the cascade in many windows, and a chance likeness in one or two.
+        let log_odds = self.check.log_odds(&features) + (place.windows as f32).ln() + PRIOR;
+        Detection { sketch, middle, size, log_odds }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -122,6 +127,10 @@ impl Detection {
     }
 
     fn overlaps(&self, other: &Self) -> bool {
-        (self.middle - other.middle).length() < MIN_SEPARATION * self.size.max(other.size)
+        self.holds(other.middle) || other.holds(self.middle)
+    }
+
+    fn holds(&self, point: Point) -> bool {
+        (self.middle - point).length() < MIN_SEPARATION * self.size
     }
 }
