@@ -138,7 +138,7 @@ impl Locate {
     fn detect(&self, finder: &Finder, photo: &GrayImage) -> Result<Vec<Found>> {
         let size = photo.dimensions();
         let eye_distance = smallest_face(self.min_face, size)? / BOX_SIDE;
-        let (picture, landmarker) = (Octaves::new(photo), finder.landmarker());
+        let (picture, landmarker) = (Octaves::new(photo).measuring_haze(), finder.landmarker());
         let mut faces = finder.detector().detect(&picture, landmarker, eye_distance)?;
         if self.min_face.is_some() {
             // The search reaches a little below its smallest size, and sizes are only estimates.

@@ -12,9 +12,13 @@ const MIN_SIDE: u32 = 8;
 /// Samples may lie as close as this, in pixels of the octave that they are read from.
 const MIN_SPACING: f32 = 0.8;
 
+/// The darkest tone of a clear picture.
+const USUAL_BLACK: u8 = 10;
+
 pub struct Octaves<'a> {
     full: &'a GrayImage,
     halves: Vec<GrayImage>,
+    haze: u8,
 }
 
 impl<'a> Octaves<'a> {
@@ -26,7 +30,18 @@ impl<'a> Octaves<'a> {
                 GrayImage::from_raw(width, height, pixels).expect("one value a block")
             })
         };
-        Self { full, halves: std::iter::successors(half(full), half).collect() }
+        Self { full, halves: std::iter::successors(half(full), half).collect(), haze: 0 }
+    }
+
+    /// Measures [`Self::haze`]. Training does not, so that it also meets hazy faces in clear pictures.
+    pub fn measuring_haze(self) -> Self {
+        let darkest = self.within(2.0).0.iter().fold(u8::MAX, |darkest, &tone| darkest.min(tone));
+        Self { haze: darkest.saturating_sub(USUAL_BLACK), ..self }
+    }
+
+    /// How far fog, glare or an infrared lamp has lifted the picture's black.
+    pub fn haze(&self) -> u8 {
+        self.haze
     }
 
     pub fn dimensions(&self) -> (u32, u32) {

@@ -93,8 +93,8 @@ impl Likeness {
     fn exaggerated(&self, usual: &Self) -> Self {
         let own: Vec<f32> =
             self.tones.iter().zip(&usual.tones).map(|(own, usual)| own - usual).collect();
-        let broad = blur::gaussian(Level::new(), &own, SIDE, 7.0);
-        let tone = |at: usize| usual.tones[at] + 1.2 * broad[at] + 4.0 * (own[at] - broad[at]);
+        let broad = blur::gaussian(Level::new(), &own, SIDE, 3.5);
+        let tone = |at: usize| usual.tones[at] + 1.5 * broad[at] + 4.0 * (own[at] - broad[at]);
         let point = |at: usize| usual.shape.0[at] + (self.shape.0[at] - usual.shape.0[at]) * 3.0;
         Self {
             tones: (0..SIDE * SIDE).map(tone).collect(),

@@ -49,7 +49,9 @@ impl Layer {
         }
         let (width, height) = ((columns + 2 * MARGIN) | 1, (rows + 2 * MARGIN).next_multiple_of(2));
         let shrink = Shrink { step, margin: MARGIN, width, height };
-        let pixels = shrink.apply(Level::new(), octave, octave.width() as usize);
+        let mut pixels = shrink.apply(Level::new(), octave, octave.width() as usize);
+        let haze = picture.haze();
+        pixels.iter_mut().for_each(|tone| *tone = tone.saturating_sub(haze));
         Some(Self { planes: channels(Level::new(), pixels, width, LANES), width, height, shrunk })
     }
 
