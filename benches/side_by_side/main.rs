@@ -5,11 +5,13 @@ mod descriptors;
 mod detection;
 mod dlbp_training;
 mod harness;
+mod pipeline;
 mod search;
 mod subspace;
 
 const SUITES: &[(&str, fn())] = &[
     ("detection", detection::run),
+    ("pipeline", pipeline::run),
     ("search", search::run),
     ("dlbp-training", dlbp_training::run),
     ("descriptors", descriptors::run),

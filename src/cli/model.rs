@@ -18,7 +18,7 @@ pub enum Command {
     Train {
         manifest: PathBuf,
         /// A method and any changes to it, such as dlbp:bits=9,seed=1
-        #[arg(long, default_value = "dlbp")]
+        #[arg(long, default_value = "default")]
         method: Method,
         /// The model file to write
         #[arg(long, short)]

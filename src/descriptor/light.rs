@@ -6,12 +6,14 @@ use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
 use crate::simd::contrast::{self, Steps};
-use crate::simd::{Level, blur};
+use crate::simd::{Level, blur, whole};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Light {
     Unchanged,
+    /// Only a slight blur (σ = 0.8), which keeps noise out of the codes.
+    Smoothed,
     /// Gamma 0.2, a difference of Gaussians (σ = 1 and 2), then contrast equalisation
     /// (Tan and Triggs, 2007).
     TanTriggs,
@@ -21,6 +23,7 @@ impl Light {
     pub fn normalise(self, crop: &GrayImage) -> GrayImage {
         match self {
             Self::Unchanged => crop.clone(),
+            Self::Smoothed => smoothed(crop),
             Self::TanTriggs => tan_triggs(crop, Steps::Even),
         }
     }
@@ -34,6 +37,13 @@ impl Light {
             self.normalise(crop)
         }
     }
+}
+
+fn smoothed(crop: &GrayImage) -> GrayImage {
+    let tones: Vec<f32> = crop.iter().map(|&tone| tone.into()).collect();
+    let blurred = blur::gaussian(Level::new(), &tones, crop.width() as usize, 0.8);
+    let rounded = blurred.iter().map(|&tone| whole(tone) as u8).collect();
+    GrayImage::from_raw(crop.width(), crop.height(), rounded).expect("one value a pixel")
 }
 
 fn tan_triggs(crop: &GrayImage, steps: Steps) -> GrayImage {

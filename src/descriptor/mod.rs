@@ -8,6 +8,7 @@ pub mod light;
 pub mod patterns;
 pub mod plane;
 pub mod recipe;
+pub mod steered;
 pub mod trees;
 
 use image::GrayImage;

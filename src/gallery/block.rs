@@ -1,11 +1,12 @@
 //! A bounded number of templates, laid out as their space is searched fastest.
 
+use super::FOREIGN;
 use super::histogram_block::{HistogramBlock, HistogramProbe};
 use super::inverted_block::{InvertedBlock, InvertedProbe};
 use super::vector_block::VectorBlock;
 use crate::model::{Distance, Space, Template};
 
-const FOREIGN: &str = "a gallery meets only its own model's templates";
+const IN_MEANS: &str = "codes are kept by person, not in blocks";
 
 #[derive(Debug)]
 pub(super) enum Block {
@@ -46,6 +47,7 @@ impl Block {
             }
             Space::Histograms { .. } => InvertedBlock::CAPACITY,
             Space::Vectors { .. } => VectorBlock::CAPACITY,
+            Space::Codes { .. } => unreachable!("{IN_MEANS}"),
         }
     }
 
@@ -75,6 +77,7 @@ impl Block {
                     .collect();
                 Self::Vectors(VectorBlock::pack(*len, &vectors))
             }
+            Space::Codes { .. } => unreachable!("{IN_MEANS}"),
         }
     }
 

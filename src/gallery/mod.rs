@@ -1,18 +1,26 @@
 //! An immutable snapshot of one model's templates, and the search through it.
 
 mod block;
+mod chunks;
 pub mod decision;
 mod histogram_block;
 mod inverted_block;
+mod means;
+mod review;
 mod vector_block;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use uuid::Uuid;
 
-use crate::model::{Distance, Model, Template};
-use block::{Block, Probe};
-pub use decision::{Candidate, Reason, Verdict};
+use crate::model::{Code, Distance, Model, Space, Template};
+use chunks::Chunks;
+pub use decision::{Candidate, Policy, Reason, Verdict, compare};
+use means::Means;
+pub use review::Review;
+
+const FOREIGN: &str = "a gallery meets only its own model's templates";
 
 /// Whose a template is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,109 +36,152 @@ impl Owner {
     }
 }
 
-/// Cloning shares the templates, and a change copies only the chunks that it touches.
+/// Cloning shares the templates, and a change copies only those stored beside the ones it touches.
 #[derive(Debug, Clone)]
 pub struct Gallery {
     model: Arc<Model>,
-    chunks: Vec<Arc<Chunk>>,
+    store: Store,
 }
 
-#[derive(Debug)]
-struct Chunk {
-    owners: Vec<Owner>,
-    block: Block,
+#[derive(Debug, Clone)]
+enum Store {
+    Chunks(Chunks),
+    Means(Means),
 }
 
-impl Chunk {
-    fn entries(&self) -> impl Iterator<Item = (Owner, Template)> {
-        self.owners.iter().copied().zip(self.block.unpack())
-    }
+/// How near a person is to a probe.
+#[derive(Debug, Clone, Copy)]
+struct Near {
+    person: Uuid,
+    distance: Distance,
+    /// How many faces the distance is to the mean of.
+    averaged: usize,
+    /// The mean cosine between them; 0 for one face.
+    agreement: f32,
+    /// Their mean [`Template::doubt`].
+    doubt: f32,
+}
+
+fn code(template: &Template) -> &Code {
+    let Template::Code(code) = template else { unreachable!("{FOREIGN}") };
+    code
 }
 
 impl Gallery {
     pub fn new(model: Arc<Model>) -> Self {
-        Self { model, chunks: Vec::new() }
+        let store = match model.space() {
+            Space::Codes { .. } => Store::Means(Means::default()),
+            _ => Store::Chunks(Chunks::default()),
+        };
+        Self { model, store }
     }
 
     pub fn model(&self) -> &Arc<Model> {
         &self.model
     }
 
+    /// The number of faces.
     pub fn len(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.owners.len()).sum()
+        match &self.store {
+            Store::Chunks(chunks) => chunks.len(),
+            Store::Means(means) => means.len(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.chunks.is_empty()
+        self.owners().next().is_none()
     }
 
-    /// In the order of [`Self::distances`].
-    pub fn owners(&self) -> impl Iterator<Item = Owner> {
-        self.chunks.iter().flat_map(|chunk| chunk.owners.iter().copied())
+    pub fn owners(&self) -> Box<dyn Iterator<Item = Owner> + Send + '_> {
+        match &self.store {
+            Store::Chunks(chunks) => Box::new(chunks.owners()),
+            Store::Means(means) => Box::new(means.owners()),
+        }
     }
 
     /// The memory that the templates take.
     pub fn template_bytes(&self) -> usize {
-        self.chunks.iter().map(|chunk| chunk.block.bytes()).sum()
+        match &self.store {
+            Store::Chunks(chunks) => chunks.bytes(),
+            Store::Means(means) => means.bytes(),
+        }
     }
 
     /// Adds templates that this gallery's model made.
     pub fn extend(&mut self, entries: impl IntoIterator<Item = (Owner, Template)>) {
-        let capacity = Block::capacity(self.model.space());
-        let mut entries = entries.into_iter().peekable();
-        while entries.peek().is_some() {
-            let mut batch: Vec<_> = entries.by_ref().take(capacity).collect();
-            // Merging only into a chunk of like size repacks each template a logarithmic number of times.
-            while let Some(last) = self.chunks.pop_if(|last| {
-                last.owners.len() <= 2 * batch.len() && last.owners.len() + batch.len() <= capacity
-            }) {
-                batch.splice(..0, last.entries());
+        let entries = entries.into_iter();
+        match &mut self.store {
+            Store::Chunks(chunks) => chunks.extend(self.model.space(), entries),
+            Store::Means(means) => {
+                means.extend(entries.map(|(owner, new)| (owner, code(&new).pack())).collect());
             }
-            self.chunks.push(self.pack(batch));
         }
     }
 
     pub fn remove(&mut self, gone: impl Fn(Owner) -> bool) {
-        let (touched, kept) = std::mem::take(&mut self.chunks)
-            .into_iter()
-            .partition::<Vec<_>, _>(|chunk| chunk.owners.iter().any(|&owner| gone(owner)));
-        self.chunks = kept;
-        self.extend(
-            touched.iter().flat_map(|chunk| chunk.entries()).filter(|&(owner, _)| !gone(owner)),
-        );
-    }
-
-    /// The distance from `probe` to every template.
-    pub fn distances(&self, probe: &Template) -> Vec<Distance> {
-        let probe = Probe::new(self.model.space(), probe);
-        let mut distances = Vec::with_capacity(self.len());
-        for chunk in &self.chunks {
-            chunk.block.push_distances(&probe, &mut distances);
+        match &mut self.store {
+            Store::Chunks(chunks) => chunks.remove(self.model.space(), gone),
+            Store::Means(means) => means.remove(gone),
         }
-        distances
     }
 
-    /// The `top` nearest people, each by their nearest face, nearest first. Equal distances are
-    /// ordered by id, so that the answer does not depend on the order of enrolment.
+    /// The `top` nearest people, nearest first. The model says whether a person is as near as their
+    /// nearest face or as their mean. Equal distances are ordered by id, so that the answer does not
+    /// depend on the order of enrolment.
     pub fn nearest_people(&self, probe: &Template, top: usize) -> Vec<(Uuid, Distance)> {
-        let mut nearest: Vec<(Distance, Uuid)> = Vec::new();
-        for (owner, distance) in self.owners().zip(self.distances(probe)) {
-            let entry = (distance, owner.person);
-            if nearest.len() == top && nearest.last().is_none_or(|last| *last <= entry) {
-                continue;
-            }
-            match nearest.iter().position(|&(_, person)| person == owner.person) {
-                Some(known) if nearest[known] <= entry => continue,
-                Some(known) => _ = nearest.remove(known),
-                None => nearest.truncate(top - 1),
-            }
-            nearest.insert(nearest.partition_point(|other| *other < entry), entry);
-        }
-        nearest.into_iter().map(|(distance, person)| (person, distance)).collect()
+        self.nearest(probe, top).iter().map(|near| (near.person, near.distance)).collect()
     }
 
-    fn pack(&self, entries: Vec<(Owner, Template)>) -> Arc<Chunk> {
-        let (owners, templates): (Vec<_>, Vec<_>) = entries.into_iter().unzip();
-        Arc::new(Chunk { owners, block: Block::pack(self.model.space(), &templates) })
+    fn nearest(&self, probe: &Template, top: usize) -> Vec<Near> {
+        let prune = |nearest: &mut Vec<Near>| {
+            nearest.sort_unstable_by(|a, b| {
+                a.distance.0.total_cmp(&b.distance.0).then(a.person.cmp(&b.person))
+            });
+            let mut seen = HashSet::with_capacity(nearest.len());
+            nearest.retain(|near| seen.len() < top && seen.insert(near.person));
+        };
+        let (mut nearest, mut bound) = (Vec::new(), Distance(f32::INFINITY));
+        self.scan(probe, |near| {
+            if near.distance <= bound {
+                nearest.push(near);
+                if nearest.len() / 2 > top.max(16) {
+                    prune(&mut nearest);
+                    bound = nearest.get(top.wrapping_sub(1)).map_or(bound, |last| last.distance);
+                }
+            }
+        });
+        prune(&mut nearest);
+        nearest
+    }
+
+    /// How near one person is, if they have a face.
+    fn near(&self, probe: &Template, person: Uuid) -> Option<Near> {
+        let store = match &self.store {
+            Store::Chunks(chunks) => Store::Chunks(chunks.holding(person)),
+            Store::Means(means) => Store::Means(means.holding(person)),
+        };
+        let mut own = Vec::new();
+        Self { model: self.model.clone(), store }
+            .scan(probe, |near| own.extend((near.person == person).then_some(near)));
+        own.into_iter().min_by(|a, b| a.distance.0.total_cmp(&b.distance.0))
+    }
+
+    /// How many distances a search takes the best of: among everyone, or for one `person`.
+    fn chances(&self, person: Option<Uuid>) -> usize {
+        match (&self.store, person) {
+            (Store::Chunks(chunks), None) => chunks.len(),
+            (Store::Chunks(chunks), Some(person)) => {
+                chunks.owners().filter(|owner| owner.person == person).count()
+            }
+            (Store::Means(means), None) => means.people(),
+            (Store::Means(_), Some(_)) => 1,
+        }
+    }
+
+    fn scan(&self, probe: &Template, visit: impl FnMut(Near)) {
+        match &self.store {
+            Store::Chunks(chunks) => chunks.scan(self.model.space(), probe, visit),
+            Store::Means(means) => means.scan(code(probe), visit),
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::descriptor_params::{self, descriptor};
+use super::embedding;
 use super::params::Params;
 use super::recipe::{Metric, Recipe, Schedule};
 use super::subspace_method::{Parts, Preset};
@@ -10,6 +11,7 @@ use crate::vision::Alignment;
 use crate::{Error, Result};
 
 pub const NAMES: &[&str] = &[
+    embedding::recipe::METHOD,
     "lbp",
     "rlbp",
     "dlbp",
@@ -49,14 +51,25 @@ impl Method {
     /// The checked recipe.
     pub fn recipe(&self) -> Result<Recipe> {
         let mut params = self.params.clone();
+        let recipe = match self.name.as_str() {
+            embedding::recipe::METHOD => embedding::recipe::recipe(&mut params)?,
+            _ => self.published(&mut params)?,
+        };
+        params.finish(&self.name)?;
+        recipe.check()?;
+        Ok(recipe)
+    }
+
+    /// The recipe of one of the thesis's methods or the paper's.
+    fn published(&self, params: &mut Params) -> Result<Recipe> {
         let (size, descriptors, projection) = match Preset::named(&self.name) {
             Some(preset) => {
                 let Parts { size, descriptors, projection } =
-                    preset.parts(&mut params, descriptor, SIZE)?;
+                    preset.parts(params, descriptor, SIZE)?;
                 (size, descriptors, Some(projection))
             }
             None if descriptor_params::NAMES.contains(&self.name.as_str()) => {
-                (params.take("size", SIZE)?, vec![descriptor(&self.name, &mut params)?], None)
+                (params.take("size", SIZE)?, vec![descriptor(&self.name, params)?], None)
             }
             None => {
                 return Err(Error::Invalid(format!(
@@ -68,9 +81,8 @@ impl Method {
         };
         let metric =
             if projection.is_none() { params.take("metric", Metric::L1)? } else { Metric::L1 };
-        let schedule =
-            if descriptors.is_empty() { Schedule::THESIS } else { schedule(&mut params)? };
-        let recipe = Recipe {
+        let schedule = if descriptors.is_empty() { Schedule::THESIS } else { schedule(params)? };
+        Ok(Recipe {
             method: self.name.clone(),
             alignment: params.take("alignment", Alignment::Eyes)?,
             size,
@@ -79,10 +91,7 @@ impl Method {
             metric,
             schedule,
             seed: params.take("seed", 0)?,
-        };
-        params.finish(&self.name)?;
-        recipe.check()?;
-        Ok(recipe)
+        })
     }
 }
 

@@ -2,7 +2,9 @@
 
 pub mod builtin;
 pub mod calibration;
+pub mod code;
 pub mod descriptor_params;
+pub mod embedding;
 mod file;
 pub mod method;
 pub mod params;
@@ -17,8 +19,10 @@ use image::GrayImage;
 
 use crate::descriptor::{CellLayout, Descriptor, Histograms};
 use crate::subspace::Findings;
-use crate::vision::Face;
+use crate::vision::{Face, Quality};
 pub use calibration::{Calibration, Distance, Score};
+pub use code::Code;
+pub use embedding::Embedding;
 pub use method::Method;
 pub use params::Params;
 pub use projection::{Projection, ProjectionRecipe};
@@ -42,6 +46,15 @@ pub enum Space {
     Histograms { cells: Vec<CellLayout>, metric: Metric },
     /// Two vectors lie half their squared distance apart: for those of `unit` length, 1 less their cosine.
     Vectors { len: usize, unit: bool },
+    /// A code lies 1 less their cosine from the mean of a person's codes.
+    Codes { len: usize },
+}
+
+/// A face, described and judged: all that a decision needs of it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Probe {
+    pub template: Template,
+    pub quality: Quality,
 }
 
 /// A model with the calibration that turns its distances into scores: what a model file holds.
@@ -105,7 +118,8 @@ impl Model {
         self.projection.as_ref()?.findings()
     }
 
-    /// Whether the model holds vectors of the faces that it was trained on, as a kernel model does.
+    /// Whether the model holds vectors of the faces that it was trained on, as a kernel model and an
+    /// adapted one do.
     /// Erasing one of those people then has to remove or retrain the model too.
     pub fn holds_training_faces(&self) -> bool {
         self.projection.as_ref().is_some_and(Projection::holds_training_faces)
@@ -115,6 +129,18 @@ impl Model {
     pub fn leading(&self, dimension: usize) -> Option<Self> {
         let projection = self.projection.as_ref()?.leading(dimension)?;
         Some(Self::projected(self.recipe.clone(), self.descriptors.clone(), Some(projection)))
+    }
+
+    /// The projection, if it is the default method's.
+    pub fn embedding(&self) -> Option<&Embedding> {
+        match &self.projection {
+            Some(Projection::Embedding(embedding)) => Some(embedding),
+            _ => None,
+        }
+    }
+
+    pub fn probe(&self, face: &Face) -> Probe {
+        Probe { template: self.template(face), quality: Quality::of(face) }
     }
 
     pub fn template(&self, face: &Face) -> Template {

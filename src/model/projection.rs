@@ -3,7 +3,9 @@
 use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
+use super::embedding::{Embedding, EmbeddingRecipe};
 use super::{Recipe, Space, Template};
+use crate::dataset::people::require_repeats;
 use crate::descriptor::{Descriptor, Light};
 use crate::error::require_within;
 use crate::geometry::FaceBox;
@@ -22,12 +24,15 @@ const PREFIX: &str = "projection";
 pub enum ProjectionRecipe {
     /// MDKFDA, or one of its baselines.
     Subspace { inputs: Vec<Input>, subspace: SubspaceRecipe },
+    /// The default method's.
+    Embedding(EmbeddingRecipe),
 }
 
 /// A trained [`ProjectionRecipe`].
 #[derive(Debug, Clone)]
 pub enum Projection {
     Subspace { inputs: Vec<Input>, subspace: Subspace },
+    Embedding(Embedding),
 }
 
 /// A vector that is read from a face.
@@ -96,6 +101,7 @@ impl ProjectionRecipe {
     pub(super) fn check(&self, recipe: &Recipe) -> Result<()> {
         match self {
             Self::Subspace { inputs, subspace } => subspace.check(&Input::lens(inputs, recipe)?),
+            Self::Embedding(embedding) => embedding.check(recipe),
         }
     }
 
@@ -103,6 +109,7 @@ impl ProjectionRecipe {
     pub fn require_enough(&self, people: &[u32]) -> Result<()> {
         match self {
             Self::Subspace { subspace, .. } => subspace.require_enough(people),
+            Self::Embedding(_) => require_repeats(people),
         }
     }
 
@@ -114,6 +121,9 @@ impl ProjectionRecipe {
                 let subspace = Subspace::load(subspace, &lens, PREFIX, sections)?;
                 Ok(Projection::Subspace { inputs: inputs.clone(), subspace })
             }
+            Self::Embedding(embedding) => {
+                Embedding::load(embedding, recipe, sections).map(Projection::Embedding)
+            }
         }
     }
 }
@@ -124,6 +134,7 @@ impl Projection {
             Self::Subspace { subspace, .. } => {
                 Space::Vectors { len: subspace.dimension(), unit: subspace.is_unit() }
             }
+            Self::Embedding(embedding) => Space::Codes { len: embedding.whitening.len() },
         }
     }
 
@@ -132,18 +143,22 @@ impl Projection {
             Self::Subspace { inputs, subspace } => {
                 Template::Vector(subspace.project(Input::read_all(inputs, descriptors, crop)))
             }
+            Self::Embedding(embedding) => Template::Code(embedding.code(descriptors, crop)),
         }
     }
 
     pub(super) fn findings(&self) -> Option<&Findings> {
         match self {
             Self::Subspace { subspace, .. } => Some(subspace.findings()),
+            Self::Embedding(_) => None,
         }
     }
 
     pub(super) fn holds_training_faces(&self) -> bool {
         match self {
             Self::Subspace { subspace, .. } => subspace.holds_training_faces(),
+            // Its few directions span the differences between the collection's own faces.
+            Self::Embedding(embedding) => embedding.adaptation.is_some(),
         }
     }
 
@@ -153,12 +168,14 @@ impl Projection {
                 inputs: inputs.clone(),
                 subspace: subspace.leading(dimension),
             }),
+            Self::Embedding(_) => None,
         }
     }
 
     pub(super) fn save(&self, sections: &mut Sections) {
         match self {
             Self::Subspace { subspace, .. } => subspace.save(PREFIX, sections),
+            Self::Embedding(embedding) => embedding.save(sections),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! What a model makes of one face. Templates of different models are never compared.
 
-use super::Space;
+use super::{Code, Space};
 use crate::descriptor::Histograms;
 use crate::subspace::{Subspace, scale_to_unit};
 use crate::{Error, Result};
@@ -9,11 +9,13 @@ use crate::{Error, Result};
 pub enum Template {
     Histograms(Histograms),
     Vector(Vec<f32>),
+    Code(Code),
 }
 
 impl Template {
     /// The stored form. For histograms: how many bins are filled, then for each the gap since the
-    /// one before and its count, all as LEB128. For a vector: its values, little-endian.
+    /// one before and its count, all as LEB128. For a vector: its values, little-endian. For a
+    /// code: 2 bits of each value, which is all that a gallery keeps, then a byte of doubt.
     pub fn to_bytes(&self) -> Vec<u8> {
         match self {
             Self::Histograms(histograms) => {
@@ -23,7 +25,14 @@ impl Template {
                 postcard::to_stdvec(&gaps).expect("numbers always serialise")
             }
             Self::Vector(values) => bytemuck::cast_slice(values).to_vec(),
+            Self::Code(code) => code.to_bytes(),
         }
+    }
+
+    /// The cosine that the model expects between this face and a stranger's in the same condition;
+    /// 0 where the model cannot say.
+    pub fn doubt(&self) -> f32 {
+        if let Self::Code(code) = self { code.doubt() } else { 0.0 }
     }
 
     /// The template that [`super::Model::leading`] makes of the same face, given that model's `space`.
@@ -45,6 +54,7 @@ impl Template {
                 histograms(bytes, cells.iter().map(|cell| cell.bins).sum()).map(Self::Histograms)
             }
             Space::Vectors { len, .. } => vector(bytes, *len).map(Self::Vector),
+            Space::Codes { len } => Code::from_bytes(bytes, *len).map(Self::Code),
         };
         template.ok_or_else(|| {
             Error::Invalid("the template is damaged, or was made by another model".into())

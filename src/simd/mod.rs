@@ -15,10 +15,20 @@ pub mod lattice;
 pub mod orientations;
 pub mod overlap;
 pub mod shrink;
+pub mod steered;
 pub mod tally;
+pub mod two_bit;
 pub mod vectors;
 
 pub use fearless_simd::Level;
+
+/// The whole number nearest to `value`, which is within the range of `i16`. A loop of these
+/// vectorises; one of casts does not.
+#[inline(always)]
+pub fn whole(value: f32) -> i16 {
+    // Adding 1.5 × 2²³ leaves the rounded number in the low bits.
+    (value + 12_582_912.0).to_bits() as i16
+}
 
 /// Every level that this CPU can run, for comparing each with a plain oracle.
 #[cfg(test)]

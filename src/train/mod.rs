@@ -7,10 +7,12 @@ mod calibrate;
 pub mod descriptor;
 pub mod dlbp;
 mod dtlbp;
+mod embedding;
 pub mod face_set;
 pub mod finder;
 pub mod pairs;
 mod projection;
+mod spoil;
 
 use std::sync::Arc;
 

@@ -1,6 +1,6 @@
 //! Fits a recipe's projection, on descriptors that are trained already.
 
-use super::FaceSet;
+use super::{FaceSet, embedding};
 use crate::descriptor::Descriptor;
 use crate::model::projection::Input;
 use crate::model::{Projection, ProjectionRecipe, Recipe};
@@ -23,6 +23,10 @@ pub(super) fn fit(
             let subspace =
                 subspace::fit(subspace, &lens, faces.people(), &load, recipe.seed, progress)?;
             Ok(Projection::Subspace { inputs: inputs.clone(), subspace })
+        }
+        ProjectionRecipe::Embedding(settings) => {
+            embedding::fit(recipe, settings, descriptors, faces, progress)
+                .map(Projection::Embedding)
         }
     }
 }

@@ -10,6 +10,7 @@ pub mod linear;
 pub mod locate;
 pub mod octaves;
 pub mod portrait;
+pub mod quality;
 pub mod resample;
 pub mod warp;
 
@@ -19,3 +20,4 @@ pub use face::{Face, Place};
 pub use finder::Finder;
 pub use locate::{Choice, Found, Locate};
 pub use portrait::Portrait;
+pub use quality::{Flaw, Quality};

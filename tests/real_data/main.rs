@@ -2,6 +2,7 @@
 //!
 //! `FACE_DATA=DIR cargo test --test real_data -- --nocapture` runs it; `cargo test` does not.
 
+mod default_model;
 mod descriptors;
 mod detection;
 mod pictures;

@@ -1,0 +1,44 @@
+//! Signs that a face is being enrolled under the wrong name.
+
+use uuid::Uuid;
+
+use super::decision::Scorer;
+use super::{Candidate, Gallery, Policy};
+use crate::model::calibration::Situation;
+use crate::model::{Calibration, Distance, Probe};
+
+/// A face is unlike its person's if this share of strangers are more like them.
+const UNLIKE_SHARE: f32 = 0.05;
+/// It is also unlike them if it reaches less than this share of their agreement with each other.
+const AGREEMENT_SHARE: f32 = 0.35;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Review {
+    /// Someone else whom the face matches, and better than it does its own person.
+    pub resembles: Option<Candidate>,
+    /// Whether the person has faces, and this one is no more like them than a stranger's might be.
+    pub unlike_own: bool,
+}
+
+impl Gallery {
+    /// Looks at a face that is about to be enrolled as `person`.
+    pub fn review(&self, calibration: &Calibration, probe: &Probe, person: Uuid) -> Review {
+        let policy = Policy::default();
+        let nearest = self.nearest(&probe.template, 1 + Situation::RUNNERS_UP);
+        let resembles = nearest.first().filter(|best| best.person != person).map(|best| {
+            Scorer::new(calibration, probe, &nearest, self.chances(None), policy.stranger_rate)
+                .candidate(best)
+        });
+        let resembles = resembles.filter(|other| other.score >= policy.threshold);
+        let unlike_own = self.near(&probe.template, person).is_some_and(|own| {
+            let strangers =
+                calibration.exceeded_by(UNLIKE_SHARE / self.chances(Some(person)) as f32);
+            let fails =
+                || self.verify(calibration, probe, person, &policy) < Some(policy.threshold);
+            calibration.standing(own.distance) < strangers
+                || own.distance > Distance(1.0 - AGREEMENT_SHARE * own.agreement)
+                || (resembles.is_some() && fails())
+        });
+        Review { resembles, unlike_own }
+    }
+}

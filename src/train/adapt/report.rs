@@ -1,0 +1,129 @@
+//! What training a collection tried, and what came of it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::subspace::Findings;
+
+/// A difference in merit that other photos of the same people could well reverse.
+const NOISE: f64 = 0.02;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Report {
+    pub people: usize,
+    pub faces: usize,
+    /// How often a photo was left out of a fit and then sought.
+    pub held_out: usize,
+    /// The serving model's figures; null when no photo could be spared.
+    pub before: Option<Figures>,
+    /// The chosen model's figures.
+    pub after: Option<Figures>,
+    /// The name of the best of `tried`.
+    pub chosen: String,
+    pub tried: Vec<Attempt>,
+    /// The chosen model's kernel weights and Fisher scalar, if it has kernels.
+    pub learned: Option<Findings>,
+    /// Whether the chosen model should replace the serving one.
+    pub better: bool,
+    /// The faces that seem not to show the person whose name they bear.
+    pub mislabelled: Vec<usize>,
+    /// The outcome in words.
+    pub summary: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Attempt {
+    pub name: String,
+    /// Null where the photos were too few to fit it without some of them.
+    pub figures: Option<Figures>,
+    /// The kernel weights and Fisher scalar of its last trial fit, if it has kernels.
+    pub learned: Option<Findings>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Figures {
+    /// The share of held-out photos whose nearest person is the right one.
+    pub rank_1: f64,
+    /// The share that are right, and also nearer than all but 1% of the left-out people's photos.
+    pub detection_rate: f64,
+    /// The deviations between the right person's closeness and a stranger's. It tells models apart
+    /// that both get every photo right.
+    pub separation: f64,
+}
+
+impl Figures {
+    /// `probes` are closenesses to the right person, with whether that was the nearest.
+    pub(super) fn of(probes: &[(f32, bool)], strangers: &[f32]) -> Option<Self> {
+        let mut ranked = strangers.to_vec();
+        ranked.sort_by(|a, b| b.total_cmp(a));
+        let line = *ranked.get(ranked.len() / 100).filter(|_| !probes.is_empty())?;
+        let share = |count: usize| count as f64 / probes.len() as f64;
+        let right = || probes.iter().filter(|(_, right)| *right);
+        let moments = |values: &[f32]| {
+            let mean = |term: &dyn Fn(f64) -> f64| {
+                values.iter().map(|&value| term(value.into())).sum::<f64>() / values.len() as f64
+            };
+            let centre = mean(&|value| value);
+            (centre, mean(&|value| (value - centre).powi(2)))
+        };
+        let (own, other) =
+            (moments(&Vec::from_iter(probes.iter().map(|one| one.0))), moments(strangers));
+        Some(Self {
+            rank_1: share(right().count()),
+            detection_rate: share(right().filter(|(closeness, _)| *closeness > line).count()),
+            separation: (own.0 - other.0) / own.1.midpoint(other.1).max(1e-12).sqrt(),
+        })
+    }
+
+    pub(super) fn merit(&self) -> f64 {
+        self.rank_1.midpoint(self.detection_rate)
+    }
+
+    pub(super) fn clearly_beats(&self, other: &Self) -> bool {
+        self.merit() > other.merit() + NOISE
+    }
+
+    /// Whether it does clearly better, or no worse and with more room to spare.
+    pub(super) fn beats(&self, other: &Self) -> bool {
+        let no_worse = self.merit() >= other.merit() && self.rank_1 >= other.rank_1;
+        self.clearly_beats(other) || (no_worse && self.separation > other.separation)
+    }
+}
+
+impl Report {
+    pub(super) fn in_words(&self) -> String {
+        let names = Vec::from_iter(self.tried.iter().map(|attempt| attempt.name.as_str()));
+        let tried = match names[..] {
+            [_] => String::new(),
+            _ => format!("Tried {}, and chose {}. ", names.join(", "), self.chosen),
+        };
+        let rates = |figures: Figures| {
+            let [right, clear] =
+                [figures.rank_1, figures.detection_rate].map(|share| 100.0 * share);
+            format!("{right:.1}% ranked right and {clear:.1}% clear of strangers")
+        };
+        let comparison = match self.before.zip(self.after) {
+            Some((before, after)) => format!(
+                "Of {} photos left out of the fit, {} has {}; the serving model has {}.",
+                self.held_out,
+                self.chosen,
+                rates(after),
+                rates(before)
+            ),
+            None => {
+                "There were too few photos to leave some out and compare models on them; enrol 3 \
+                     or more of each of 3 or more people."
+                    .into()
+            }
+        };
+        let outcome = match (self.better, self.after) {
+            (true, Some(_)) => format!("{} is the better choice", self.chosen),
+            (true, None) => format!("{} is the better choice on research data", self.chosen),
+            (false, _) => "nothing is known to beat the serving model".into(),
+        };
+        let suspects = match self.mislabelled.len() {
+            0 => String::new(),
+            count => format!(" Check the labels of {count} of the photos."),
+        };
+        format!("{tried}{comparison} So {outcome}.{suspects}")
+    }
+}

@@ -1,0 +1,155 @@
+//! Compares contenders on photos and people that they were not fitted to.
+//!
+//! Each fold leaves out a fifth of the people, and a fifth of the photos of the others. Those left out
+//! are first strangers, and are then enrolled too, as people are after training.
+
+use std::sync::Arc;
+
+use super::{Contender, Figures};
+use crate::Result;
+use crate::gallery::{Gallery, Owner};
+use crate::model::{Model, Template};
+use crate::progress::Progress;
+use crate::subspace::Findings;
+use crate::train::FaceSet;
+use crate::train::calibrate::{FOLDS, if_enough, shuffled_people, split};
+
+/// Enough to tell two models apart, and a bound on the time and memory that comparing takes.
+const MAX_FACES: usize = 1_500;
+const ENOUGH_PHOTOS: usize = 300;
+/// The most that recalibrating a refit raises its line.
+const MAX_WIDENING: f32 = 2.0;
+
+pub struct Trial<'a> {
+    faces: FaceSet<'a>,
+    people: Vec<Vec<usize>>,
+}
+
+/// Indices of faces.
+struct Fold {
+    fitted: Vec<usize>,
+    strangers: Vec<usize>,
+    /// Those of the strangers' photos that are enrolled after the fit.
+    later: Vec<usize>,
+    probes: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// `None` if nothing could be left out, or the rest was too little to fit.
+    pub figures: Option<Figures>,
+    pub findings: Option<Findings>,
+    /// Each probe's closeness to its own person, and whether that was the nearest.
+    probes: Vec<(f32, bool)>,
+    /// Each stranger's closeness to the nearest person.
+    strangers: Vec<f32>,
+}
+
+pub struct Results {
+    pub held_out: usize,
+    pub incumbent: Outcome,
+    pub contenders: Vec<Outcome>,
+}
+
+impl<'a> Trial<'a> {
+    pub fn new(faces: &FaceSet<'a>, seed: u64) -> Self {
+        let faces = faces.at_most(MAX_FACES, seed);
+        Self { people: shuffled_people(&faces, seed), faces }
+    }
+
+    fn fold(&self, fold: usize) -> Fold {
+        let [inside, outside] = split(&self.people, fold);
+        let mut probes = Vec::new();
+        let mut rest = |people: &[Vec<usize>], fewest: usize| {
+            let mut kept = Vec::new();
+            for (turn, own) in (fold..).zip(people) {
+                // People take turns to spare one of only two photos, so that some keep both to fit.
+                let spares = own.len() > fewest || (own.len() == 2 && turn % 2 == 0);
+                for (place, &face) in own.iter().enumerate() {
+                    let spared = spares && place % FOLDS == fold % own.len().min(FOLDS);
+                    if spared { &mut probes } else { &mut kept }.push(face);
+                }
+            }
+            kept
+        };
+        let (fitted, later) = (rest(&inside, 2), rest(&outside, 1));
+        Fold { fitted, strangers: outside.concat(), later, probes }
+    }
+
+    pub fn run(
+        &self,
+        incumbent: &mut Contender,
+        contenders: &mut [Contender],
+        progress: &Progress,
+    ) -> Result<Results> {
+        let most = if contenders.iter().any(Contender::remembers) { 1 } else { FOLDS };
+        let (mut folds, mut held_out) = (Vec::new(), 0);
+        for fold in (0..most.min(self.people.len())).map(|fold| self.fold(fold)) {
+            if held_out < ENOUGH_PHOTOS && !fold.fitted.is_empty() {
+                held_out += fold.probes.len();
+                folds.push(fold);
+            }
+        }
+        folds.retain(|_| held_out > 0);
+        let judge = |contender: &mut Contender| self.judge(contender, &folds, progress);
+        let incumbent = judge(incumbent)?;
+        let contenders = contenders.iter_mut().map(judge).collect::<Result<_>>()?;
+        Ok(Results { held_out, incumbent, contenders })
+    }
+
+    fn judge(
+        &self,
+        contender: &mut Contender,
+        folds: &[Fold],
+        progress: &Progress,
+    ) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
+        let mut described: Option<(Arc<Model>, Vec<Template>)> = None;
+        for fold in folds {
+            let fitted = self.faces.subset(&fold.fitted);
+            let Some(model) = if_enough(contender.fit(&fitted, progress))? else {
+                return Ok(Outcome::default());
+            };
+            outcome.findings = model.findings().cloned();
+            let templates = match described.take().filter(|(old, _)| Arc::ptr_eq(old, &model)) {
+                Some((_, templates)) => templates,
+                None => {
+                    self.faces.map("comparing models", progress, |face| model.template(face))?
+                }
+            };
+            outcome.add(&model, fold, &templates, self.faces.people());
+            described = Some((model, templates));
+        }
+        outcome.figures = Figures::of(&outcome.probes, &outcome.strangers);
+        Ok(outcome)
+    }
+}
+
+impl Outcome {
+    fn add(&mut self, model: &Arc<Model>, fold: &Fold, templates: &[Template], people: &[u32]) {
+        let owner = |face: usize| Owner::numbered(face, people[face]);
+        let entry = |&face: &usize| (owner(face), templates[face].clone());
+        let mut gallery = Gallery::new(model.clone());
+        gallery.extend(fold.fitted.iter().map(entry));
+        for &face in &fold.strangers {
+            self.strangers.push(gallery.nearest_people(&templates[face], 1)[0].1.closeness());
+        }
+        gallery.extend(fold.later.iter().map(entry));
+        for &face in &fold.probes {
+            let ranked = gallery.nearest_people(&templates[face], gallery.len());
+            let own = ranked.iter().position(|&(person, _)| person == owner(face).person);
+            self.probes.extend(own.map(|rank| (ranked[rank].1.closeness(), rank == 0)));
+        }
+    }
+
+    /// How many times nearer than `base` this put the same strangers. It is never less than 1, as
+    /// people from other cameras may be enrolled later.
+    pub fn widening_since(&self, base: &Self) -> f32 {
+        let worst_tenth = |outcome: &Self| {
+            let mut strangers = outcome.strangers.clone();
+            strangers.sort_by(|a, b| b.total_cmp(a));
+            strangers[..strangers.len().div_ceil(10)].iter().sum::<f32>().max(1e-3)
+        };
+        (worst_tenth(self) / worst_tenth(base)).clamp(1.0, MAX_WIDENING)
+    }
+}
