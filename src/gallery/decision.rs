@@ -37,8 +37,10 @@ impl Default for Policy {
 }
 
 impl Policy {
+    pub const MAX_TOP: usize = 1_000;
+
     pub fn check(&self) -> Result<()> {
-        require_within("top", self.top, 1..=1_000)?;
+        require_within("top", self.top, 1..=Self::MAX_TOP)?;
         require_within("threshold", self.threshold.0, 0.0..=1.0)?;
         require_within("stranger_rate", self.stranger_rate, 0.000_001..=0.5)
     }
