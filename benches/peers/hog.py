@@ -8,13 +8,14 @@ from functools import partial
 
 import dlib
 import numpy as np
+
 from timing import best_seconds, report
 
 
 def main() -> None:
     frames = np.fromfile(sys.argv[1], np.uint8).reshape(-1, int(sys.argv[3]), int(sys.argv[2]))
     detector = dlib.get_frontal_face_detector()
-    times = [best_seconds(5, partial(detector, frame, 1)) for frame in frames]
+    times = [best_seconds(10, partial(detector, frame, 1)) for frame in frames]
     report(seconds=sum(times) / len(times))
 
 

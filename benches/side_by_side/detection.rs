@@ -14,7 +14,8 @@ use crate::harness::{best_seconds, data, peer, row, scratch_file};
 
 pub fn run() {
     frames("Caltech, one face", "caltech.csv", 20);
-    frames("group photos, seven faces", "groups.csv", 1);
+    frames("CMU+MIT scenes", "scenes.csv", 5);
+    frames("group photos, six faces", "groups.csv", 1);
     large_photo();
 }
 
@@ -50,7 +51,7 @@ fn large_photo() {
     imageops::replace(&mut photo, &face, 500, 500);
     let mut jpeg = Vec::new();
     photo.write_with_encoder(JpegEncoder::new_with_quality(&mut jpeg, 90)).unwrap();
-    // Cameras halve the colour's resolution, which OpenCV's encoder does and this one cannot.
+    // The peer rewrites the file as a camera would, which this encoder cannot.
     let file = scratch_file([&jpeg[..]]);
     let theirs = peer("imdecode.py", &[&file.path()]);
     let jpeg = std::fs::read(file.path()).unwrap();

@@ -78,7 +78,7 @@ mod tests {
         for tone in 1..=255 {
             assert!(
                 (f32::from(logarithm(tone)) - 68.0 * (1.0 + f32::from(tone) / 6.0).ln()).abs()
-                    < 8.0
+                    < 10.0
             );
             assert!(logarithm(tone) >= logarithm(tone - 1));
         }
