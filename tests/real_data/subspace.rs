@@ -33,5 +33,5 @@ fn mdkfda_on_pixels() {
 
 #[test]
 fn mdkfda_on_dlbp_histograms() {
-    assert_reaches("mdkfda:input=dlbp", [0.99; 3]);
+    assert_reaches("mdkfda:input=dlbp,alignment=warp", [0.99; 3]);
 }
