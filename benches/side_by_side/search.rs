@@ -31,7 +31,12 @@ pub fn against_lbph(name: &str, model: &Arc<Model>, templates: usize) {
         |(index, crop)| (Owner::numbered(index, index as u32 / 5), model.template_of_crop(crop));
     gallery.extend(crops.iter().enumerate().map(entry));
     let identify = |probe| _ = black_box(gallery.nearest_people(&model.template_of_crop(probe), 3));
-    let ours = best_seconds(10, || probes.iter().for_each(identify)) / probes.len() as f64;
+    // One query is seldom interrupted, where a whole round is. Taking turns keeps the cache honest.
+    let mut best = vec![f64::INFINITY; probes.len()];
+    for (index, probe) in probes.iter().enumerate().cycle().take(10 * probes.len()) {
+        best[index] = best[index].min(best_seconds(1, || identify(probe)));
+    }
+    let ours = best.iter().sum::<f64>() / probes.len() as f64;
 
     let [crops, probes] = [&crops, &probes].map(|set| scratch_file(set.iter().map(|crop| &**crop)));
     let theirs = peer("lbph.py", &[&crops.path(), &probes.path(), &recipe.size.to_string()]);

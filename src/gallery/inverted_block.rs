@@ -3,6 +3,9 @@
 //! A cell's histograms all have the same total, so each metric is that total less a sum over the
 //! bins that both fill. A search therefore reads only the probe's bins, and an empty bin takes one bit.
 
+use std::hint::black_box;
+use std::ops::Range;
+
 use crate::descriptor::{CellLayout, Histograms};
 use crate::model::{Distance, Metric};
 
@@ -13,8 +16,20 @@ pub(super) struct InvertedBlock {
     filled: Vec<(u64, u32)>,
     /// Where the entries of each filled bin start, and where the last end.
     starts: Vec<u32>,
-    templates: Vec<u8>,
-    counts: Vec<u16>,
+    entries: Vec<Entry>,
+}
+
+/// A template and its count in one bin, in three bytes.
+#[derive(Debug, Clone, Copy, Default)]
+struct Entry {
+    template: u8,
+    count: [u8; 2],
+}
+
+impl Entry {
+    fn read(&self) -> (usize, u16) {
+        (self.template.into(), u16::from_le_bytes(self.count))
+    }
 }
 
 pub(super) struct InvertedProbe {
@@ -42,34 +57,35 @@ impl InvertedBlock {
         // First how many templates fill each bin, then where its next entry goes.
         let mut next = vec![0u32; bins];
         histograms.iter().flat_map(|one| &one.bins).for_each(|&bin| next[bin as usize] += 1);
-        let (mut filled, mut starts, mut entries) = (Vec::new(), Vec::new(), 0);
+        let (mut filled, mut starts, mut total) = (Vec::new(), Vec::new(), 0);
         for sizes in next.chunks_mut(64) {
             let (mut word, before) = (0, starts.len() as u32);
             for (bit, size) in sizes.iter_mut().enumerate().filter(|(_, size)| **size > 0) {
                 word |= 1 << bit;
-                starts.push(entries);
-                entries += std::mem::replace(size, entries);
+                starts.push(total);
+                total += std::mem::replace(size, total);
             }
             filled.push((word, before));
         }
-        starts.push(entries);
+        starts.push(total);
         starts.shrink_to_fit();
         filled.shrink_to_fit();
-        let (mut templates, mut counts) = (vec![0; entries as usize], vec![0; entries as usize]);
+        let mut entries = vec![Entry::default(); total as usize];
         for (template, one) in histograms.iter().enumerate() {
             for (bin, count) in one.iter() {
                 let at = &mut next[bin as usize];
-                (templates[*at as usize], counts[*at as usize]) = (template as u8, count);
+                entries[*at as usize] =
+                    Entry { template: template as u8, count: count.to_le_bytes() };
                 *at += 1;
             }
         }
-        Self { len: histograms.len(), filled, starts, templates, counts }
+        Self { len: histograms.len(), filled, starts, entries }
     }
 
     pub fn unpack(&self) -> impl Iterator<Item = Histograms> {
         let mut histograms = vec![Histograms::default(); self.len];
         for bin in 0..64 * self.filled.len() as u32 {
-            for (template, count) in self.entries(bin) {
+            for (template, count) in self.entries[self.range(bin)].iter().map(Entry::read) {
                 histograms[template].bins.push(bin);
                 histograms[template].counts.push(count);
             }
@@ -78,8 +94,7 @@ impl InvertedBlock {
     }
 
     pub fn bytes(&self) -> usize {
-        let index = size_of_val(&*self.filled) + size_of_val(&*self.starts);
-        index + size_of_val(&*self.templates) + size_of_val(&*self.counts)
+        size_of_val(&*self.filled) + size_of_val(&*self.starts) + size_of_val(&*self.entries)
     }
 
     pub fn push_distances(&self, probe: &InvertedProbe, distances: &mut Vec<Distance>) {
@@ -99,23 +114,33 @@ impl InvertedBlock {
         probe: &InvertedProbe,
         term: impl Fn(f32, f32) -> f32,
     ) -> [f32; Self::CAPACITY] {
-        let mut sums = [0.0; Self::CAPACITY];
-        for &(bin, sought, weight) in &probe.bins {
-            for (template, count) in self.entries(bin) {
-                sums[template] += weight * term(sought, f32::from(count));
+        /// Few enough bins that their entries stay in the nearest caches.
+        const BATCH: usize = 128;
+        let (mut sums, mut ranges) = ([0.0; Self::CAPACITY], Vec::with_capacity(BATCH));
+        for bins in probe.bins.chunks(BATCH) {
+            // The lists are short and scattered. These two loops have no branch to mispredict, so
+            // their reads wait for memory together; the summing loop would wait for each in turn.
+            ranges.clear();
+            ranges.extend(bins.iter().map(|&(bin, ..)| self.range(bin)));
+            let touch = |at: usize| self.entries.get(at).map_or(0, |entry| entry.template);
+            black_box(
+                ranges.iter().fold(0, |any, range| any | touch(range.start) | touch(range.end)),
+            );
+            for (&(_, sought, weight), range) in bins.iter().zip(&ranges) {
+                for (template, count) in self.entries[range.clone()].iter().map(Entry::read) {
+                    sums[template] += weight * term(sought, f32::from(count));
+                }
             }
         }
         sums
     }
 
+    /// Where the entries of `bin` are.
     #[inline]
-    fn entries(&self, bin: u32) -> impl Iterator<Item = (usize, u16)> {
+    fn range(&self, bin: u32) -> Range<usize> {
         let ((word, before), bit) = (self.filled[bin as usize / 64], bin % 64);
         let place = (before + (word & ((1 << bit) - 1)).count_ones()) as usize;
-        let end = self.starts[place + (word >> bit & 1) as usize];
-        let range = self.starts[place] as usize..end as usize;
-        let templates = self.templates[range.clone()].iter().map(|&template| usize::from(template));
-        templates.zip(self.counts[range].iter().copied())
+        self.starts[place] as usize..self.starts[place + (word >> bit & 1) as usize] as usize
     }
 }
 
