@@ -65,6 +65,13 @@ fn fixed_roles_count_a_wrong_name_and_a_missing_face_as_misses() {
     }
     assert_eq!(report["methods"][1]["lead"]["rank_1"]["value"], 0.0);
 
+    // The two probes of Bo's face cannot both be right, and the wall gets no name.
+    let served = &report["methods"][0]["served"];
+    assert_eq!(served["named_rightly"]["value"], 0.5);
+    assert_eq!(served["named_wrongly"]["value"], 0.25);
+    assert_eq!(served["strangers_named"]["value"], 0.0);
+    assert_eq!(report["methods"][1]["served"], Value::Null);
+
     let page = std::fs::read_to_string(folder.path().join("report.html")).unwrap();
     assert!(page.contains("&#60;b&#62;Ann") && !page.contains("<b>") && !page.contains("<i>"));
     assert!(["(CMC)", "(ROC)", "Cell weights"].iter().all(|part| page.contains(part)));

@@ -21,6 +21,7 @@ pub struct Command {
     #[arg(long)]
     method: Vec<String>,
     /// A model file or a built-in model to measure as it is; repeat it to compare several
+    /// [default without --method: default]
     #[arg(long)]
     model: Vec<String>,
     /// Train on this manifest [default: the measured one's train rows, or else its gallery]
@@ -61,7 +62,7 @@ impl Command {
 
     fn evaluation(&self) -> Result<Evaluation> {
         let mut contenders = Vec::new();
-        let fallback = (self.method.is_empty() && self.model.is_empty()).then_some("dlbp");
+        let fallback = (self.method.is_empty() && self.model.is_empty()).then_some("default");
         for name in self.model.iter().map(String::as_str).chain(fallback) {
             contenders.push((format!("{name} (model)"), Contender::Trained(builtin::load(name)?)));
         }

@@ -40,6 +40,8 @@ pub enum Measure {
     Dir,
     /// The right person is accepted at this one of [`false_accept_rates`].
     Verified(usize),
+    NamedRightly,
+    NamedWrongly,
 }
 
 impl Measure {
@@ -141,14 +143,19 @@ impl<'a> Tally<'a> {
         let weight = |outcome: &Outcome| of_person(outcome.person as usize);
         let (mut hits, mut all) = (0, 0);
         for trial in &self.trials {
-            let (max_rank, line) = match measure {
-                Measure::Rank(rank) => (rank, f32::INFINITY),
-                Measure::Dir => (1, stranger_line(&trial.strangers, weight)),
-                Measure::Verified(step) => (usize::MAX, trial.verification_lines[step]),
+            let line = match measure {
+                Measure::Dir => stranger_line(&trial.strangers, weight),
+                Measure::Verified(step) => trial.verification_lines[step],
+                _ => f32::INFINITY,
             };
             for probe in &trial.probes {
-                let hit =
-                    probe.rank.is_some_and(|rank| rank <= max_rank) && probe.own_distance < line;
+                let hit = match measure {
+                    Measure::Rank(most) => probe.rank.is_some_and(|rank| rank <= most),
+                    Measure::Dir => probe.rank == Some(1) && probe.own_distance < line,
+                    Measure::Verified(_) => probe.own_distance < line,
+                    Measure::NamedRightly => probe.named == Some(probe.person),
+                    Measure::NamedWrongly => probe.named.is_some_and(|named| named != probe.person),
+                };
                 hits += usize::from(hit) * weight(probe);
                 all += weight(probe);
             }
@@ -180,7 +187,15 @@ mod tests {
 
     fn outcome(photo: usize, rank: Option<usize>, own: f32, rival: f32) -> Outcome {
         let person = photo as u32;
-        Outcome { photo, person, rank, own_distance: own, rival: None, rival_distance: rival }
+        Outcome {
+            photo,
+            person,
+            rank,
+            own_distance: own,
+            rival: None,
+            rival_distance: rival,
+            named: None,
+        }
     }
 
     /// 100 probes of as many people, of which the first `right` are ranked first.

@@ -7,6 +7,7 @@ pub mod measures;
 pub mod photos;
 pub mod protocol;
 pub mod report;
+pub mod served;
 mod shelf;
 mod tables;
 mod trainer;
@@ -170,8 +171,18 @@ impl Evaluation {
                         model: model.clone(),
                         mean_face: mean_face(model.recipe(), &gallery, progress)?,
                         findings: Vec::new(),
+                        served: Default::default(),
                         trials: Vec::new(),
                     });
+                }
+                if let Contender::Trained(recognizer) = contender {
+                    runs[index].served.run(
+                        recognizer,
+                        shelf,
+                        split,
+                        &protocol.strangers,
+                        progress,
+                    )?;
                 }
                 runs[index].findings.extend(model.findings().cloned());
                 runs[index].trials.push(trial);

@@ -8,6 +8,7 @@ use serde::Serialize;
 
 use super::measures::{Estimate, Measure, Tally, false_accept_rates};
 use super::protocol::{Draws, Protocol};
+use super::served::{Served, ServedTrials};
 use super::trial::Trial;
 use crate::model::{Model, Recipe};
 use crate::subspace::Findings;
@@ -49,6 +50,8 @@ pub struct MethodReport {
     #[serde(flatten)]
     pub all: Figures,
     pub sets: Vec<ProbeSet>,
+    /// Null for a method that the evaluation trained, which it does not calibrate.
+    pub served: Option<Served>,
     /// The rate at rank 1, 2 and so on.
     pub cmc: Vec<f64>,
     /// False accept rates, each with its verification rate.
@@ -122,6 +125,7 @@ pub(super) struct Run {
     pub mean_face: GrayImage,
     pub findings: Vec<Findings>,
     pub trials: Vec<Trial>,
+    pub served: ServedTrials,
 }
 
 impl Run {
@@ -151,6 +155,7 @@ impl Run {
             trained_on: self.trained_on.clone(),
             all: figures(&|_| true),
             sets: sets.filter(|set| set.figures.photos > 0).collect(),
+            served: self.served.report(seed),
             cmc: ranks.map(|rank| all.rate(Measure::Rank(rank))).collect(),
             roc: false_accept_rates().enumerate().map(verified).collect(),
             rank_1_by_dimension: self.rank_1_by_dimension(),

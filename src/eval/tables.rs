@@ -44,6 +44,11 @@ impl DatasetReport {
                 &["rank-1", "rank-5", "rank-10", "DIR", "verified, FAR 1%", "FAR 0.1%"],
                 |method| Some(accuracy(&method.all)),
             ),
+            self.table(
+                "As the service answers, with its default settings",
+                &["named rightly", "named wrongly", "strangers named", "DIR by score", "not enrolled"],
+                served,
+            ),
             self.table("Rank-1 by probe set", &sets, |method| {
                 let cells = method.sets.iter().map(|set| with_interval(set.figures.rank_1));
                 (!sets.is_empty()).then(|| cells.collect())
@@ -104,6 +109,17 @@ fn accuracy(figures: &Figures) -> Vec<String> {
         percent(figures.verified_at_far_1_in_100),
         percent(figures.verified_at_far_1_in_1000),
     ]
+}
+
+fn served(method: &MethodReport) -> Option<Vec<String>> {
+    let served = method.served.as_ref()?;
+    Some(vec![
+        with_interval(served.named_rightly),
+        percent(served.named_wrongly),
+        served.strangers_named.map_or("-".into(), with_interval),
+        served.dir.map_or("-".into(), percent),
+        format!("{:.0}", served.refused),
+    ])
 }
 
 fn projection(method: &MethodReport) -> Option<Vec<String>> {

@@ -61,13 +61,13 @@ impl<'a> Trainer<'a> {
     }
 }
 
+/// Either alignment puts the eyes at the same places, so descriptors carry over between them.
 fn borrow_descriptors(recipe: &Recipe, lender: &Model) -> Result<Vec<Descriptor>> {
-    let crop = |of: &Recipe| (of.alignment, of.size);
-    let lent = lender.descriptors().iter().filter(|_| crop(lender.recipe()) == crop(recipe));
+    let lent = lender.descriptors().iter().filter(|_| lender.recipe().size == recipe.size);
     let find = |part| lent.clone().find_map(|descriptor| descriptor.standing_in_for(part));
     recipe.descriptors.iter().map(find).collect::<Option<_>>().ok_or_else(|| {
         Error::Invalid(format!(
-            "{} lacks a descriptor that {} needs; give the method that model's alignment, size and \
+            "{} lacks a descriptor that {} needs; give the method that model's size and \
              descriptor parameters",
             lender.id(),
             recipe.method

@@ -26,6 +26,8 @@ pub struct Outcome {
     /// The nearest of the wrong people.
     pub rival: Option<u32>,
     pub rival_distance: f32,
+    /// Whom the service names, in a trial that asks it.
+    pub named: Option<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -105,6 +107,7 @@ fn seek(gallery: &Gallery, shelf: &Shelf, photo: usize, stride: usize) -> Result
         own_distance,
         rival: people.first().map(|rival| rival.0),
         rival_distance: people.first().map_or(f32::INFINITY, |rival| rival.1),
+        named: None,
     };
     let impostors = people.iter().skip(photo % stride).step_by(stride).map(|other| other.1);
     Ok(Sought { outcome, impostors: impostors.collect(), times })
