@@ -56,7 +56,7 @@ fn large_photo() {
     let theirs = peer("imdecode.py", &[&file.path()]);
     let jpeg = std::fs::read(file.path()).unwrap();
 
-    let model = builtin::load("dlbp").unwrap().model;
+    let model = builtin::load("default").unwrap().model;
     let ours = best_seconds(20, || {
         let photo = decode::grey(&jpeg).unwrap();
         let faces = Locate::default().all(&photo).unwrap();

@@ -10,11 +10,14 @@ use rayon::prelude::*;
 use super::augment::{centred, direction};
 use super::marked::mean_shape;
 use super::{MarkedFace, stream};
+use crate::gallery::{Policy, compare};
 use crate::geometry::{Eyes, Landmarks, Point, Similarity};
+use crate::model::builtin;
 use crate::seeded::Rng;
 use crate::simd::{Level, blur};
 use crate::vision::landmarks::MeanShape;
 use crate::vision::resample::Sampler;
+use crate::vision::{Face, Place};
 use crate::{Error, Result};
 
 pub const NAMES: [&str; 5] = ["a", "b", "c", "d", "e"];
@@ -52,6 +55,7 @@ pub fn make(faces: &[MarkedFace], seed: u64) -> Result<Vec<Vec<MarkedFace>>> {
     let photo = |(face, shape)| Likeness { tones: bend(face, &usual), shape };
     let mut pool: Vec<Likeness> = frontal.into_par_iter().map(photo).collect();
     let everyone = Likeness::average(&pool);
+    let count = pool.len() / PHOTOS_PER_FACE;
     let person = |index| {
         let rng = &mut stream(seed, 0, index);
         let own = Likeness::average(&take_alike(&mut pool, rng)).exaggerated(&everyone);
@@ -59,7 +63,43 @@ pub fn make(faces: &[MarkedFace], seed: u64) -> Result<Vec<Vec<MarkedFace>>> {
         let face = MarkedFace { pixels, landmarks: usual };
         POSES.iter().map(|&pose| portray(&face, &own.shape, &mean, pose, rng)).collect()
     };
-    Ok((0..NAMES.len()).map(person).collect())
+    least_alike((0..count).map(person).collect())
+}
+
+/// As many of `people` as there are names, chosen so that no built-in model confuses any two.
+fn least_alike(people: Vec<Vec<MarkedFace>>) -> Result<Vec<Vec<MarkedFace>>> {
+    let mut scores = vec![vec![0f32; people.len()]; people.len()];
+    for name in builtin::NAMES {
+        let recognizer = builtin::named(name)?;
+        let probe = |MarkedFace { pixels, landmarks }: &MarkedFace| {
+            let place =
+                Place::Landmarks { eyes: landmarks.eyes(), landmarks: Box::new(*landmarks) };
+            recognizer.model.probe(&Face::cut(pixels, &place))
+        };
+        let probes: Vec<_> = people.iter().map(|faces| probe(&faces[0])).collect();
+        for (row, a) in scores.iter_mut().zip(&probes) {
+            for (score, b) in row.iter_mut().zip(&probes) {
+                *score = score.max(compare(&recognizer, a, b, &Policy::default()).0);
+            }
+        }
+    }
+    // Each person in turn starts a set, which grows by whoever is least like its members.
+    let grow = |first: usize| {
+        let (mut set, mut worst) = (vec![first], 0f32);
+        while set.len() < NAMES.len() {
+            let nearest =
+                |other: usize| set.iter().map(|&one| scores[one][other]).fold(0.0, f32::max);
+            let others = (0..people.len()).filter(|other| !set.contains(other));
+            let next =
+                others.min_by(|&a, &b| nearest(a).total_cmp(&nearest(b))).expect("enough people");
+            worst = worst.max(nearest(next));
+            set.push(next);
+        }
+        (set, worst)
+    };
+    let best =
+        (0..people.len()).map(grow).min_by(|a, b| a.1.total_cmp(&b.1)).expect("enough people");
+    Ok(best.0.into_iter().map(|index| people[index].clone()).collect())
 }
 
 /// The last pictures of the first three faces, side by side.
