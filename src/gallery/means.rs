@@ -205,12 +205,12 @@ impl Means {
 
     /// Gives `visit` each person's distance: 1 less the cosine of `probe` and their mean.
     pub fn scan(&self, probe: &Code, mut visit: impl FnMut(Near)) {
-        let values: Vec<i16> = probe.values().iter().map(|&value| value.into()).collect();
+        let (values, prepared) = (probe.values(), two_bit::Probe::new(probe.values()));
         let total: i64 = values.iter().map(|&value| i64::from(value)).sum();
         let squares: i32 = values.iter().map(|&value| i32::from(value).pow(2)).sum();
         let scale = (squares.max(1) as f32).sqrt().recip();
         for page in &self.pages {
-            let mut dots = two_bit::dots(Level::new(), &page.words, &values).into_iter();
+            let mut dots = two_bit::dots(Level::new(), &page.words, &prepared).into_iter();
             for person in &page.people {
                 let faces = person.faces as usize;
                 let dot: i64 =

@@ -11,7 +11,7 @@ use crate::model::{Recipe, Recognizer, builtin};
 use crate::progress::Progress;
 use crate::{Error, Result};
 use contender::Contender;
-pub use report::{Attempt, Figures, Report};
+pub use report::{Attempt, Figures, Performance, Report};
 use trial::Trial;
 
 /// A collection with fewer faces than this has little to teach the default model.
@@ -75,17 +75,20 @@ pub fn adapt(
     let results = trial.run(&mut incumbent, &mut contenders, progress)?;
     let figures = Vec::from_iter(results.contenders.iter().map(|one| one.figures));
     let winner = choose(&contenders, &figures, results.held_out);
-    let (before, after) = (results.incumbent.figures, figures[winner]);
     let chosen = &contenders[winner];
     let widening = results.contenders[winner].widening_since(&results.contenders[0]);
     let recognizer = chosen.finish(faces, widening, progress)?;
+    let before = results.incumbent.performance(&serving.calibration);
+    let after = results.contenders[winner].performance(&recognizer.calibration);
 
     let leaves_for_default = serving.model.embedding().is_none() && !chosen.is_trained();
     let better = recognizer.model.id() != serving.model.id()
         && match before.zip(after) {
             // Fitted alike to the same photos they tie, but the new one has seen today's.
             _ if chosen.is_like(&incumbent) => true,
-            Some((before, after)) if leaves_for_default => !before.clearly_beats(&after),
+            Some((before, after)) if leaves_for_default => {
+                !before.figures.clearly_beats(&after.figures) || after.named >= before.named
+            }
             Some((before, after)) => after.beats(&before),
             None => leaves_for_default,
         };

@@ -14,9 +14,9 @@ pub struct Report {
     /// How often a photo was left out of a fit and then sought.
     pub held_out: usize,
     /// The serving model's figures; null when no photo could be spared.
-    pub before: Option<Figures>,
+    pub before: Option<Performance>,
     /// The chosen model's figures.
-    pub after: Option<Figures>,
+    pub after: Option<Performance>,
     /// The name of the best of `tried`.
     pub chosen: String,
     pub tried: Vec<Attempt>,
@@ -44,10 +44,30 @@ pub struct Figures {
     /// The share of held-out photos whose nearest person is the right one.
     pub rank_1: f64,
     /// The share that are right, and also nearer than all but 1% of the left-out people's photos.
-    pub detection_rate: f64,
+    pub dir: f64,
     /// The deviations between the right person's closeness and a stranger's. It tells models apart
     /// that both get every photo right.
     pub separation: f64,
+}
+
+/// A model's figures, and whom it names at the default threshold.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Performance {
+    #[serde(flatten)]
+    pub figures: Figures,
+    /// The share of held-out photos that get the right name.
+    pub named: f64,
+    /// The share of the left-out people's photos that get a name before those people are enrolled.
+    pub strangers_named: f64,
+}
+
+impl Performance {
+    /// Whether it ranks better, without naming clearly fewer people, or more strangers.
+    pub(super) fn beats(&self, other: &Self) -> bool {
+        self.figures.beats(&other.figures)
+            && self.named >= other.named - NOISE
+            && self.strangers_named <= other.strangers_named.max(0.01)
+    }
 }
 
 impl Figures {
@@ -69,23 +89,24 @@ impl Figures {
             (moments(&Vec::from_iter(probes.iter().map(|one| one.0))), moments(strangers));
         Some(Self {
             rank_1: share(right().count()),
-            detection_rate: share(right().filter(|(closeness, _)| *closeness > line).count()),
+            dir: share(right().filter(|(closeness, _)| *closeness > line).count()),
             separation: (own.0 - other.0) / own.1.midpoint(other.1).max(1e-12).sqrt(),
         })
     }
 
     pub(super) fn merit(&self) -> f64 {
-        self.rank_1.midpoint(self.detection_rate)
+        self.rank_1.midpoint(self.dir)
     }
 
     pub(super) fn clearly_beats(&self, other: &Self) -> bool {
         self.merit() > other.merit() + NOISE
     }
 
-    /// Whether it does clearly better, or no worse and with more room to spare.
+    /// Whether it does clearly better, or somewhat better and no worse in rank or merit.
     pub(super) fn beats(&self, other: &Self) -> bool {
         let no_worse = self.merit() >= other.merit() && self.rank_1 >= other.rank_1;
-        self.clearly_beats(other) || (no_worse && self.separation > other.separation)
+        let gains = self.merit() > other.merit() || self.separation > other.separation;
+        self.clearly_beats(other) || (no_worse && gains)
     }
 }
 
@@ -96,14 +117,16 @@ impl Report {
             [_] => String::new(),
             _ => format!("Tried {}, and chose {}. ", names.join(", "), self.chosen),
         };
-        let rates = |figures: Figures| {
-            let [right, clear] =
-                [figures.rank_1, figures.detection_rate].map(|share| 100.0 * share);
-            format!("{right:.1}% ranked right and {clear:.1}% clear of strangers")
+        let rates = |one: Performance| {
+            let [right, named, strangers] =
+                [one.figures.rank_1, one.named, one.strangers_named].map(|share| 100.0 * share);
+            format!(
+                "ranks {right:.1}% right and names {named:.1}%, and {strangers:.1}% of strangers"
+            )
         };
         let comparison = match self.before.zip(self.after) {
             Some((before, after)) => format!(
-                "Of {} photos left out of the fit, {} has {}; the serving model has {}.",
+                "Of {} photos left out of the fit, {} {}; the serving model {}.",
                 self.held_out,
                 self.chosen,
                 rates(after),

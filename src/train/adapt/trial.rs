@@ -3,12 +3,15 @@
 //! Each fold leaves out a fifth of the people, and a fifth of the photos of the others. Those left out
 //! are first strangers, and are then enrolled too, as people are after training.
 
+use std::slice;
 use std::sync::Arc;
 
-use super::{Contender, Figures};
+use uuid::Uuid;
+
+use super::{Contender, Figures, Performance};
 use crate::Result;
-use crate::gallery::{Gallery, Owner};
-use crate::model::{Model, Template};
+use crate::gallery::{Gallery, Owner, Policy};
+use crate::model::{Calibration, Model, Probe};
 use crate::progress::Progress;
 use crate::subspace::Findings;
 use crate::train::FaceSet;
@@ -43,6 +46,8 @@ pub struct Outcome {
     probes: Vec<(f32, bool)>,
     /// Each stranger's closeness to the nearest person.
     strangers: Vec<f32>,
+    /// Every search, with the right answer, to be decided once there is a calibration.
+    queries: Vec<(Gallery, Probe, Option<Uuid>)>,
 }
 
 pub struct Results {
@@ -104,21 +109,19 @@ impl<'a> Trial<'a> {
         progress: &Progress,
     ) -> Result<Outcome> {
         let mut outcome = Outcome::default();
-        let mut described: Option<(Arc<Model>, Vec<Template>)> = None;
+        let mut described: Option<(Arc<Model>, Vec<Probe>)> = None;
         for fold in folds {
             let fitted = self.faces.subset(&fold.fitted);
             let Some(model) = if_enough(contender.fit(&fitted, progress))? else {
                 return Ok(Outcome::default());
             };
             outcome.findings = model.findings().cloned();
-            let templates = match described.take().filter(|(old, _)| Arc::ptr_eq(old, &model)) {
-                Some((_, templates)) => templates,
-                None => {
-                    self.faces.map("comparing models", progress, |face| model.template(face))?
-                }
+            let probes = match described.take().filter(|(old, _)| Arc::ptr_eq(old, &model)) {
+                Some((_, probes)) => probes,
+                None => self.faces.map("comparing models", progress, |face| model.probe(face))?,
             };
-            outcome.add(&model, fold, &templates, self.faces.people());
-            described = Some((model, templates));
+            outcome.add(&model, fold, &probes, self.faces.people());
+            described = Some((model, probes));
         }
         outcome.figures = Figures::of(&outcome.probes, &outcome.strangers);
         Ok(outcome)
@@ -126,20 +129,41 @@ impl<'a> Trial<'a> {
 }
 
 impl Outcome {
-    fn add(&mut self, model: &Arc<Model>, fold: &Fold, templates: &[Template], people: &[u32]) {
+    fn add(&mut self, model: &Arc<Model>, fold: &Fold, described: &[Probe], people: &[u32]) {
         let owner = |face: usize| Owner::numbered(face, people[face]);
-        let entry = |&face: &usize| (owner(face), templates[face].clone());
-        let mut gallery = Gallery::new(model.clone());
-        gallery.extend(fold.fitted.iter().map(entry));
+        let entry = |&face: &usize| (owner(face), described[face].template.clone());
+        let mut fitted = Gallery::new(model.clone());
+        fitted.extend(fold.fitted.iter().map(entry));
         for &face in &fold.strangers {
-            self.strangers.push(gallery.nearest_people(&templates[face], 1)[0].1.closeness());
+            self.strangers
+                .push(fitted.nearest_people(&described[face].template, 1)[0].1.closeness());
+            self.queries.push((fitted.clone(), described[face].clone(), None));
         }
-        gallery.extend(fold.later.iter().map(entry));
+        let mut all = fitted;
+        all.extend(fold.later.iter().map(entry));
         for &face in &fold.probes {
-            let ranked = gallery.nearest_people(&templates[face], gallery.len());
+            let ranked = all.nearest_people(&described[face].template, all.len());
             let own = ranked.iter().position(|&(person, _)| person == owner(face).person);
             self.probes.extend(own.map(|rank| (ranked[rank].1.closeness(), rank == 0)));
+            self.queries.push((all.clone(), described[face].clone(), Some(owner(face).person)));
         }
+    }
+
+    /// The figures, with whom the trial's models name under `calibration`.
+    pub fn performance(&self, calibration: &Calibration) -> Option<Performance> {
+        let (figures, mut named, mut strangers) = (self.figures?, 0.0, 0.0);
+        for (gallery, probe, own) in &self.queries {
+            let verdicts =
+                gallery.identify(calibration, slice::from_ref(probe), &Policy::default());
+            let name = verdicts[0].person.ok();
+            named += f64::from(own.is_some() && name == *own);
+            strangers += f64::from(own.is_none() && name.is_some());
+        }
+        Some(Performance {
+            figures,
+            named: named / self.probes.len() as f64,
+            strangers_named: strangers / self.strangers.len() as f64,
+        })
     }
 
     /// How many times nearer than `base` this put the same strangers. It is never less than 1, as

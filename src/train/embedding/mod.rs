@@ -114,7 +114,8 @@ fn whitening(
         let columns = Matrix::from_fn(len, changes.len(), |at, of| changes[of][at].into());
         add_scatter(&mut scatter, columns.as_ref());
     }
-    let ridge = f64::from(settings.ridge) * within / len as f64 + 1e-6;
+    // Fewer faces than dimensions put all their variance into as many directions as they are.
+    let ridge = f64::from(settings.ridge) * within / len.min(faces.len()) as f64 + 1e-6;
     Ok(Whitening::new(Cholesky::new(scatter, ridge)?.whiten(Matrix::identity(len, len)).as_ref()))
 }
 

@@ -72,8 +72,12 @@ fn enrolment_refuses_next_to_no_ordinary_photo() {
         misses.at_most(set, refused, ceiling);
     };
     check("lfw", &LFW, 2.0);
-    CAMERAS.map(|set| check(set, &shots(set, Spoil::None, Finding::Detected), 0.0));
-    ["yaleb", "pie"].map(|set| check(set, &shots(set, Spoil::None, Finding::Whole), 0.0));
+    for set in CAMERAS {
+        check(set, &shots(set, Spoil::None, Finding::Detected), 0.0);
+    }
+    for set in ["yaleb", "pie"] {
+        check(set, &shots(set, Spoil::None, Finding::Whole), 0.0);
+    }
     misses.assert_none();
 }
 
@@ -150,8 +154,9 @@ fn two_photos_of_different_people_rarely_match() {
         misses.at_most(set, different, 1.0);
     };
     check("lfw", &describe(&recognizer, &*LFW));
-    CAMERAS
-        .map(|set| check(set, &describe(&recognizer, &shots(set, Spoil::None, Finding::Detected))));
+    for set in CAMERAS {
+        check(set, &describe(&recognizer, &shots(set, Spoil::None, Finding::Detected)));
+    }
     misses.assert_none();
 }
 
