@@ -13,6 +13,7 @@ from pathlib import Path
 import cv2
 import dlib
 import numpy as np
+
 from timing import best_seconds, report
 
 

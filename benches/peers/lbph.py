@@ -8,6 +8,7 @@ from functools import partial
 
 import cv2
 import numpy as np
+
 from timing import best_seconds, report
 
 

@@ -1,10 +1,12 @@
 //! Lineament and its peers, timed side by side on one thread. `benches/run` installs the peers and
 //! runs this; arguments choose suites by name.
 
+mod crowd;
 mod descriptors;
 mod detection;
 mod dlbp_training;
 mod harness;
+mod large_search;
 mod pipeline;
 mod search;
 mod subspace;
@@ -13,6 +15,8 @@ const SUITES: &[(&str, fn())] = &[
     ("detection", detection::run),
     ("pipeline", pipeline::run),
     ("search", search::run),
+    ("search-100k", || large_search::run(100_000)),
+    ("search-1m", || large_search::run(1_000_000)),
     ("dlbp-training", dlbp_training::run),
     ("descriptors", descriptors::run),
     ("kfda-training", subspace::kfda_training),

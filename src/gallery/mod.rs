@@ -41,6 +41,8 @@ impl Owner {
 pub struct Gallery {
     model: Arc<Model>,
     store: Store,
+    /// Whether everyone is scored, however many they are.
+    exact: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -73,7 +75,12 @@ impl Gallery {
             Space::Codes { .. } => Store::Means(Means::default()),
             _ => Store::Chunks(Chunks::default()),
         };
-        Self { model, store }
+        Self { model, store, exact: false }
+    }
+
+    /// The same gallery, searched without a shortlist: what a large one's search is measured against.
+    pub fn exact(&self) -> Self {
+        Self { exact: true, ..self.clone() }
     }
 
     pub fn model(&self) -> &Arc<Model> {
@@ -118,16 +125,30 @@ impl Gallery {
         }
     }
 
+    /// Looks at every face. [`Self::remove_from`] is quicker where the person is known.
     pub fn remove(&mut self, gone: impl Fn(Owner) -> bool) {
+        self.remove_among(None, gone);
+    }
+
+    /// Removes the faces of `person` whose ids are `gone`.
+    pub fn remove_from(&mut self, person: Uuid, gone: impl Fn(Uuid) -> bool) {
+        self.remove_among(Some(person), |owner| owner.person == person && gone(owner.face));
+    }
+
+    /// Only faces of `person`, if one is given, are `gone`.
+    fn remove_among(&mut self, person: Option<Uuid>, gone: impl Fn(Owner) -> bool) {
         match &mut self.store {
             Store::Chunks(chunks) => chunks.remove(self.model.space(), gone),
-            Store::Means(means) => means.remove(gone),
+            Store::Means(means) => means.remove(person, gone),
         }
     }
 
     /// The `top` nearest people, nearest first. The model says whether a person is as near as their
     /// nearest face or as their mean. Equal distances are ordered by id, so that the answer does not
     /// depend on the order of enrolment.
+    ///
+    /// A large gallery of codes scores only a shortlist. Every distance is still exact, and a match is
+    /// very nearly never missed, but a stranger among the runners-up may give way to the next.
     pub fn nearest_people(&self, probe: &Template, top: usize) -> Vec<(Uuid, Distance)> {
         self.nearest(probe, top).iter().map(|near| (near.person, near.distance)).collect()
     }
@@ -141,7 +162,7 @@ impl Gallery {
             nearest.retain(|near| seen.len() < top && seen.insert(near.person));
         };
         let (mut nearest, mut bound) = (Vec::new(), Distance(f32::INFINITY));
-        self.scan(probe, |near| {
+        self.scan(probe, top, |near| {
             if near.distance <= bound {
                 nearest.push(near);
                 if nearest.len() / 2 > top.max(16) {
@@ -156,13 +177,13 @@ impl Gallery {
 
     /// How near one person is, if they have a face.
     fn near(&self, probe: &Template, person: Uuid) -> Option<Near> {
-        let store = match &self.store {
-            Store::Chunks(chunks) => Store::Chunks(chunks.holding(person)),
-            Store::Means(means) => Store::Means(means.holding(person)),
+        let chunks = match &self.store {
+            Store::Chunks(chunks) => chunks.holding(person),
+            Store::Means(means) => return means.near(code(probe), person),
         };
         let mut own = Vec::new();
-        Self { model: self.model.clone(), store }
-            .scan(probe, |near| own.extend((near.person == person).then_some(near)));
+        let keep = |near: Near| own.extend((near.person == person).then_some(near));
+        chunks.scan(self.model.space(), probe, keep);
         own.into_iter().min_by(|a, b| a.distance.0.total_cmp(&b.distance.0))
     }
 
@@ -178,10 +199,11 @@ impl Gallery {
         }
     }
 
-    fn scan(&self, probe: &Template, visit: impl FnMut(Near)) {
+    /// Gives `visit` at least those who may be among the `top` nearest.
+    fn scan(&self, probe: &Template, top: usize, visit: impl FnMut(Near)) {
         match &self.store {
             Store::Chunks(chunks) => chunks.scan(self.model.space(), probe, visit),
-            Store::Means(means) => means.scan(code(probe), visit),
+            Store::Means(means) => means.scan(code(probe), (!self.exact).then_some(top), visit),
         }
     }
 }

@@ -15,6 +15,7 @@ pub mod lattice;
 pub mod orientations;
 pub mod overlap;
 pub mod shrink;
+pub mod signs;
 pub mod steered;
 pub mod tally;
 pub mod two_bit;
@@ -28,6 +29,23 @@ pub use fearless_simd::Level;
 pub fn whole(value: f32) -> i16 {
     // Adding 1.5 × 2²³ leaves the rounded number in the low bits.
     (value + 12_582_912.0).to_bits() as i16
+}
+
+/// Asks for the memory at `place` ahead of its use. Only x86 has a safe way to.
+#[inline(always)]
+pub fn prefetch<T>(place: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = Level::baseline().as_sse2() {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn hint(_sse2: Sse2, place: *const i8) {
+                _mm_prefetch::<_MM_HINT_T0>(place)
+            }
+        );
+        hint(sse2, std::ptr::from_ref(place).cast());
+    }
+    let _ = place;
 }
 
 /// Every level that this CPU can run, for comparing each with a plain oracle.
