@@ -56,7 +56,13 @@ impl Criterion for Plain<'_> {
         self.set = set.to_vec();
     }
 
-    fn tweaked(&mut self, slot: usize, neighbour: usize) -> f64 {
+    fn tweaked(&mut self, slot: usize, neighbours: &[usize]) -> Vec<f64> {
+        neighbours.iter().map(|&neighbour| self.separation(slot, neighbour)).collect()
+    }
+}
+
+impl Plain<'_> {
+    fn separation(&self, slot: usize, neighbour: usize) -> f64 {
         let mut steps: Vec<isize> =
             self.set.iter().map(|&n| self.planes[0].step(self.neighbours[n])).collect();
         steps[slot] = self.planes[0].step(self.neighbours[neighbour]);

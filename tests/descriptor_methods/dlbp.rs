@@ -58,10 +58,13 @@ impl Criterion for Plain<'_> {
         self.2 = set.to_vec();
     }
 
-    fn tweaked(&mut self, slot: usize, neighbour: usize) -> f64 {
+    fn tweaked(&mut self, slot: usize, others: &[usize]) -> Vec<f64> {
         let (neighbours, mut set) = (neighbourhood(RADIUS), self.2.clone());
-        set[slot] = neighbour;
-        plain_j(self.0, self.1, &Vec::from_iter(set.iter().map(|&one| neighbours[one])))
+        let with = |&other: &usize| {
+            set[slot] = other;
+            plain_j(self.0, self.1, &Vec::from_iter(set.iter().map(|&one| neighbours[one])))
+        };
+        others.iter().map(with).collect()
     }
 }
 

@@ -6,10 +6,11 @@
 
 use super::Criterion;
 use crate::descriptor::{Cell, Offset, Plane};
-use crate::simd::overlap::BIN_GROUP;
 use crate::simd::{Level, codes, tally};
 use crate::train::pairs::Pairs;
-use tally::{FACES, Tweak};
+use tally::{FACES, Tweaks};
+
+const CACHE_LINE: usize = 64;
 
 pub(super) struct CellCodes<'a> {
     pairs: &'a Pairs,
@@ -18,9 +19,9 @@ pub(super) struct CellCodes<'a> {
     bins: usize,
     /// By neighbour, then group of faces, then pixel: a bit for each face of the group.
     comparisons: Vec<Vec<u16>>,
-    /// By group of faces, then pixel: each face's bin under the current set, counted through the group.
+    /// By group of faces, then pixel: each face's code under the current set.
     current: Vec<[u16; FACES]>,
-    /// By face, then bin.
+    /// By tweak, then face, then bin; with room to start at a cache line, which reads a third quicker.
     histograms: Vec<u16>,
 }
 
@@ -50,28 +51,31 @@ impl<'a> CellCodes<'a> {
                     .for_each(|(word, bit)| *word |= bit << (face % FACES));
             }
         }
-        let bins = (1usize << bits).next_multiple_of(BIN_GROUP);
-        let (current, histograms) =
-            (vec![[0; FACES]; groups * pixels], vec![0; groups * FACES * bins]);
+        let (bins, current) = (tally::bins(bits), vec![[0; FACES]; groups * pixels]);
+        let histograms = vec![0; tally::at_once(bins) * groups * FACES * bins + CACHE_LINE];
         Self { pairs, pixels, bins, comparisons, current, histograms }
     }
 }
 
 impl Criterion for CellCodes<'_> {
     fn move_to(&mut self, set: &[usize]) {
-        self.current.fill(std::array::from_fn(|face| (face * self.bins) as u16));
+        self.current.fill([0; FACES]);
         for (slot, &neighbour) in set.iter().enumerate() {
-            tally::apply(
-                Level::new(),
-                &mut self.current,
-                Tweak { slot, bits: &self.comparisons[neighbour] },
-            );
+            tally::add(Level::new(), &mut self.current, &self.comparisons[neighbour], 1 << slot);
         }
     }
 
-    fn tweaked(&mut self, slot: usize, neighbour: usize) -> f64 {
-        let tweak = Tweak { slot, bits: &self.comparisons[neighbour] };
-        tally::count(Level::new(), &self.current, tweak, self.pixels, &mut self.histograms);
-        self.pairs.separation(&self.histograms, self.bins)
+    fn tweaked(&mut self, slot: usize, neighbours: &[usize]) -> Vec<f64> {
+        let Self { pairs, pixels, bins, .. } = *self;
+        let start = self.histograms.as_ptr().addr().wrapping_neg() % CACHE_LINE / size_of::<u16>();
+        let (histograms, mut separations) = (&mut self.histograms[start..], Vec::new());
+        for together in neighbours.chunks(tally::at_once(bins)) {
+            let bits = &Vec::from_iter(together.iter().map(|&one| &self.comparisons[one][..]));
+            let tweaks = Tweaks { slot, bits };
+            tally::count(Level::new(), &self.current, tweaks, pixels, bins, histograms);
+            let each = histograms.chunks(self.current.len() / pixels * FACES * bins);
+            separations.extend(each.take(bits.len()).map(|one| pairs.separation(one, bins)));
+        }
+        separations
     }
 }

@@ -19,8 +19,8 @@ use cell_codes::CellCodes;
 pub trait Criterion {
     /// Makes `set` the one that tweaks start from.
     fn move_to(&mut self, set: &[usize]);
-    /// J of the current set with its member at `slot` replaced by `neighbour`.
-    fn tweaked(&mut self, slot: usize, neighbour: usize) -> f64;
+    /// J of the current set with its member at `slot` replaced by each of `neighbours` in turn.
+    fn tweaked(&mut self, slot: usize, neighbours: &[usize]) -> Vec<f64>;
 }
 
 pub struct Search<'a> {
@@ -81,20 +81,22 @@ impl Search<'_> {
                 order.swap(slot, rng.random_range(slot as u32..neighbours.len() as u32) as usize);
             }
             criterion.move_to(&order[..bits]);
-            let mut current = criterion.tweaked(0, order[0]);
+            let mut current = criterion.tweaked(0, &order[..1])[0];
             // While the search stays at one set, it draws many tweaks again.
             let mut tried = HashMap::new();
             for _ in 0..self.schedule.iterations {
                 progress.step()?;
-                let mut leader = None;
-                for _ in 0..if bits < order.len() { self.schedule.tweaks } else { 0 } {
+                let draw = |_| {
                     let slot = rng.random_range(0..self.bits) as usize;
-                    let other = rng.random_range(self.bits..order.len() as u32) as usize;
-                    let j = *tried
-                        .entry((slot, other))
-                        .or_insert_with(|| criterion.tweaked(slot, order[other]));
-                    if j >= current {
-                        (current, leader) = (j, Some((slot, other)));
+                    (slot, rng.random_range(self.bits..order.len() as u32) as usize)
+                };
+                let count = if bits < order.len() { self.schedule.tweaks } else { 0 };
+                let tweaks = Vec::from_iter((0..count).map(draw));
+                measure(criterion, &order, &tweaks, &mut tried);
+                let mut leader = None;
+                for tweak in tweaks {
+                    if tried[&tweak] >= current {
+                        (current, leader) = (tried[&tweak], Some(tweak));
                     }
                 }
                 if let Some((slot, other)) = leader {
@@ -111,5 +113,21 @@ impl Search<'_> {
             }
         }
         Ok(best)
+    }
+}
+
+/// Adds the J of each tweak that is not yet `tried`. A tweak is a slot and a place in `order`.
+fn measure(
+    criterion: &mut impl Criterion,
+    order: &[usize],
+    tweaks: &[(usize, usize)],
+    tried: &mut HashMap<(usize, usize), f64>,
+) {
+    let mut new = Vec::from_iter(tweaks.iter().copied().filter(|one| !tried.contains_key(one)));
+    new.sort_unstable();
+    new.dedup();
+    for of_slot in new.chunk_by(|a, b| a.0 == b.0) {
+        let neighbours = Vec::from_iter(of_slot.iter().map(|&(_, place)| order[place]));
+        tried.extend(of_slot.iter().copied().zip(criterion.tweaked(of_slot[0].0, &neighbours)));
     }
 }
