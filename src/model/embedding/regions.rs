@@ -13,7 +13,8 @@ use crate::vision::linear::Linear;
 
 /// A region with this many times the usual energy keeps half of it; one with more, soon none. A mask
 /// is far from every face, and in the same direction for every wearer, so it must count for nothing.
-const MUTING_ENERGY: f32 = 1.3;
+/// Each side is muted apart, which leaves the near side of a turned face and the lit side of a dark one.
+const MUTING_ENERGY: f32 = 1.2;
 
 #[derive(Debug)]
 pub struct Regions {
@@ -25,9 +26,11 @@ pub struct Regions {
 }
 
 pub struct Reading {
-    /// Every map's best output, then every map's second best, and so on; then zeros.
+    /// Every map's best output, then every map's second best, and so on; then zeros. Each is the
+    /// sum of the two sides.
     pub values: Vec<f32>,
-    /// Signs of the face's condition: the logarithms of each patch's energy and of its mean.
+    /// Signs of the face's condition: the logarithms of each patch's energy on either side, and
+    /// of its mean.
     pub signs: Vec<f32>,
 }
 
@@ -38,31 +41,39 @@ impl Regions {
 
     /// How many signs a [`Reading`] has.
     pub fn signs(&self) -> usize {
-        2 * REGIONS * self.maps.len()
+        3 * REGIONS * self.maps.len()
     }
 
     pub fn read(&self, descriptors: &[Descriptor], crop: &GrayImage) -> Reading {
         let mut signs = Vec::with_capacity(self.signs());
-        let (mut shortened, mut energies) = (Vec::new(), [0.0; REGIONS]);
-        for (maps, patches) in self.maps.iter().zip(patches(&self.filters, descriptors, crop)) {
-            for (region, patch) in patches.chunks_exact(patches.len() / REGIONS).enumerate() {
-                let outputs = maps[region].apply(patch);
-                let energy: f32 = outputs.iter().map(|output| output * output).sum();
-                let total: i32 = patch.iter().map(|&root| i32::from(root)).sum();
-                energies[region] += energy / self.maps.len() as f32;
-                signs.extend([energy + 0.05, (total / patch.len() as i32 + 50) as f32].map(log));
+        let (mut shortened, mut energies) = (Vec::new(), [[0.0; 2]; REGIONS]);
+        for (maps, sides) in self.maps.iter().zip(patches(&self.filters, descriptors, crop)) {
+            let len = sides[0].len() / REGIONS;
+            for (region, (map, energies)) in maps.iter().zip(&mut energies).enumerate() {
+                let patches = sides.each_ref().map(|side| &side[region * len..][..len]);
+                let outputs = patches.map(|patch| map.apply(patch));
+                let [left, right]: [f32; 2] =
+                    outputs.each_ref().map(|side| side.iter().map(|value| value * value).sum());
+                *energies = [energies[0] + left, energies[1] + right];
+                let total = |patch: &[i16]| patch.iter().map(|&root| i32::from(root)).sum::<i32>();
+                let mean = (total(patches[0]) + total(patches[1])) as f32 / len as f32;
+                signs
+                    .extend([left.min(right) + 0.05, left.max(right) + 0.05, mean + 50.0].map(log));
                 shortened.push(outputs);
             }
         }
-        let weights = energies.map(|energy| {
-            let excess = energy / MUTING_ENERGY;
+        let weight = |energy: f32| {
+            let excess = energy / (MUTING_ENERGY * self.maps.len() as f32);
             (1.0 + (excess * excess) * (excess * excess)).sqrt().recip()
-        });
+        };
+        let weights = energies.map(|sides| sides.map(weight));
         let mut values = Vec::with_capacity(self.len);
-        for rank in 0..shortened.iter().map(Vec::len).max().unwrap_or(0) {
-            let weighed = shortened.iter().zip(weights.iter().cycle());
-            values
-                .extend(weighed.filter_map(|(outputs, weight)| Some(outputs.get(rank)? * weight)));
+        for rank in 0..shortened.iter().map(|[left, _]| left.len()).max().unwrap_or(0) {
+            for ([left, right], weights) in shortened.iter().zip(weights.iter().cycle()) {
+                if let Some((left, right)) = left.get(rank).zip(right.get(rank)) {
+                    values.push(left * weights[0] + right * weights[1]);
+                }
+            }
         }
         values.resize(self.len, 0.0);
         Reading { values, signs }
