@@ -150,7 +150,8 @@ impl Locate {
             faces = Vec::from_iter(faces.into_iter().min_by(|a, b| off(a).total_cmp(&off(b))));
         }
         let finish = |face: Detection| {
-            let landmarks = Box::new(landmarker.refine(&picture, face.sketch));
+            // Starting again from the sketch's eyes mends turned and tilted faces.
+            let landmarks = Box::new(landmarker.locate(&picture, face.sketch.eyes()));
             let ((middle, span), eyes) = (landmarker.mean.extent(&landmarks), landmarks.eyes());
             let bounds = FaceBox::around(middle, BOX_SIDE * span, size);
             Found {

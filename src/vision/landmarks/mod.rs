@@ -43,17 +43,12 @@ struct Header {
 impl Landmarker {
     /// The landmarks of the face whose eyes are roughly `eyes`. They may lie outside the picture.
     pub fn locate(&self, picture: &Octaves, eyes: Eyes) -> Landmarks {
-        self.refine(picture, self.sketch(picture, eyes))
+        self.descend(&self.fine, picture, self.sketch(picture, eyes))
     }
 
     /// The first half of [`Self::locate`].
     pub fn sketch(&self, picture: &Octaves, eyes: Eyes) -> Landmarks {
         self.descend(&self.rough, picture, self.mean.at(eyes))
-    }
-
-    /// The second half of [`Self::locate`].
-    pub fn refine(&self, picture: &Octaves, sketch: Landmarks) -> Landmarks {
-        self.descend(&self.fine, picture, sketch)
     }
 
     fn descend(&self, stages: &[Stage], picture: &Octaves, mut shape: Landmarks) -> Landmarks {
