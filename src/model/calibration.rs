@@ -15,6 +15,9 @@ use crate::vision::Quality;
 const TAIL_PER_CROWDING: f32 = 2.0;
 /// As [`TAIL_PER_CROWDING`], for crowding that is seen among the runners-up, which are in the tail already.
 const TAIL_PER_SEEN_CROWDING: f32 = 1.8;
+/// A face that has lost its detail has more look-alikes than its runners-up show. This is how far
+/// each unit of the crowding that is put down to that still moves the line.
+const UNSEEN_COARSENESS: f32 = 1.5;
 /// However little crowding a gallery shows, this many of its people may share the probe's condition.
 const HIDDEN_PEERS: f32 = 5.0;
 /// What the runners-up show and what the faces themselves suggest count alike at this many runners-up.
@@ -131,8 +134,9 @@ impl Calibration {
         };
         let trust = witnesses / (witnesses + EVEN_TRUST);
         let seen = self.seen_crowding(runners_up, chances);
-        let among_all =
-            best_of(chances) + trust * TAIL_PER_SEEN_CROWDING * seen + (1.0 - trust) * expected;
+        let coarse = if quality.is_blank() { 0.0 } else { self.poor * (1.0 - quality.score) };
+        let shown = TAIL_PER_SEEN_CROWDING * seen + UNSEEN_COARSENESS * coarse;
+        let among_all = best_of(chances) + trust * shown + (1.0 - trust) * expected;
         let among_peers = best_of(chances.min(HIDDEN_PEERS)) + expected;
 
         // A lone photo may be from the probe's camera, unless many runners-up show that few are.
