@@ -15,9 +15,6 @@ use crate::vision::Quality;
 const TAIL_PER_CROWDING: f32 = 2.0;
 /// As [`TAIL_PER_CROWDING`], for crowding that is seen among the runners-up, which are in the tail already.
 const TAIL_PER_SEEN_CROWDING: f32 = 1.8;
-/// A face that has lost its detail has more look-alikes than its runners-up show. This is how far
-/// each unit of the crowding that is put down to that still moves the line.
-const UNSEEN_COARSENESS: f32 = 1.5;
 /// However little crowding a gallery shows, this many of its people may share the probe's condition.
 const HIDDEN_PEERS: f32 = 5.0;
 /// What the runners-up show and what the faces themselves suggest count alike at this many runners-up.
@@ -126,16 +123,20 @@ impl Calibration {
         let Situation { stranger_rate, quality, doubt, runners_up, .. } = *situation;
         let chances = situation.chances.max(1) as f32;
         let best_of = |chances: f32| self.exceeded_by(stranger_rate / chances);
-        let flaws = self.poor * (1.0 - quality.score) + self.blank * f32::from(quality.is_blank());
-        let expected = TAIL_PER_CROWDING * (self.camera + doubt / self.deviation + flaws);
+        // The runners-up show what a blank patch does. They do not show how many more look-alikes a
+        // face has once it has lost its detail, which begins with the first of that loss.
+        let (blank, coarse) = match quality.is_blank() {
+            true => (self.blank + self.poor * (1.0 - quality.score), 0.0),
+            false => (0.0, self.poor * (1.0 - quality.score.powi(2))),
+        };
+        let expected = TAIL_PER_CROWDING * (self.camera + doubt / self.deviation + blank);
         let witnesses = match runners_up.len() {
             Situation::RUNNERS_UP.. => chances - 1.0,
             few => few as f32,
         };
         let trust = witnesses / (witnesses + EVEN_TRUST);
         let seen = self.seen_crowding(runners_up, chances);
-        let coarse = if quality.is_blank() { 0.0 } else { self.poor * (1.0 - quality.score) };
-        let shown = TAIL_PER_SEEN_CROWDING * seen + UNSEEN_COARSENESS * coarse;
+        let shown = TAIL_PER_SEEN_CROWDING * seen;
         let among_all = best_of(chances) + trust * shown + (1.0 - trust) * expected;
         let among_peers = best_of(chances.min(HIDDEN_PEERS)) + expected;
 
@@ -144,7 +145,8 @@ impl Calibration {
         let by_gallery = (1.0 - trust) * lone + trust * seen / CAMERA_CROWDING;
         let by_person = (situation.agreement - AGREEMENTS[0]) / (AGREEMENTS[1] - AGREEMENTS[0]);
         let one_camera = by_gallery.max(by_person).min(1.0);
-        let line = among_all.max(among_peers) + self.look_alike * one_camera;
+        let line =
+            among_all.max(among_peers) + self.look_alike * one_camera + TAIL_PER_CROWDING * coarse;
         line * (1.0 + AVERAGING_GAIN * (1.0 - lone))
     }
 

@@ -39,6 +39,9 @@ const ASSUMED: Calibration = Calibration {
 const ASSUMED_OF_EMBEDDING: Calibration =
     Calibration { poor: 3.0, blank: 0.0, look_alike: 3.3, ..ASSUMED };
 
+/// Trained on few faces it has a wider deviation than this, but a camera adds no more to its cosines.
+const WELL_TRAINED_DEVIATION: f32 = 0.035;
+
 /// Closenesses of different people.
 #[derive(Default)]
 struct Evidence {
@@ -101,11 +104,12 @@ pub(super) fn calibrate(
             }
         }
     }
-    Ok(evidence.calibration(if model.embedding().is_some() {
-        ASSUMED_OF_EMBEDDING
-    } else {
-        ASSUMED
-    }))
+    if model.embedding().is_none() {
+        return Ok(evidence.calibration(ASSUMED));
+    }
+    let found = evidence.calibration(ASSUMED_OF_EMBEDDING);
+    let share = (WELL_TRAINED_DEVIATION / found.deviation).min(1.0);
+    Ok(Calibration { camera: share * found.camera, look_alike: share * found.look_alike, ..found })
 }
 
 /// Each template enrolled as a person of its own, numbered by its place.

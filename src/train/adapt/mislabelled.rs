@@ -29,7 +29,7 @@ pub fn find(judge: &Recognizer, faces: &FaceSet, progress: &Progress) -> Result<
     let suspect = |(face, witnesses): (usize, usize)| {
         progress.check()?;
         let (mut others, own) = (gallery.clone(), owner(face));
-        others.remove(|other| other == own);
+        others.remove_from(own.person, |face| face == own.face);
         let review = others.review(&judge.calibration, &probes[face], own.person);
         let wrong = review.resembles.is_some() || (review.unlike_own && witnesses >= MIN_WITNESSES);
         Ok(wrong.then_some(chosen[face]))

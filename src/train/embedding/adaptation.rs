@@ -13,11 +13,12 @@ use crate::{Error, Result};
 
 /// More faces than this span more directions than an adaptation keeps.
 const MAX_FACES: usize = 2_000;
-/// What one face of unit length adds to the identity matrix.
-const WEIGHT: f64 = 1.0;
+/// What one face of unit length adds to the identity matrix. More would draw each person's fitted
+/// photos together until they seemed to be from one camera, which raises their line.
+const WEIGHT: f64 = 0.4;
 /// As the recipe's `between`. More would shrink the enrolled people's scores, but not those of
 /// strangers against people who are enrolled later.
-const BETWEEN: f64 = 0.02;
+const BETWEEN: f64 = 0.01;
 
 /// `base`, which has an embedding, with any adaptation that it has replaced by one to `faces`.
 pub fn refit(base: &Model, faces: &FaceSet, progress: &Progress) -> Result<Model> {

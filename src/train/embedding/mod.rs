@@ -114,8 +114,10 @@ fn whitening(
         let columns = Matrix::from_fn(len, changes.len(), |at, of| changes[of][at].into());
         add_scatter(&mut scatter, columns.as_ref());
     }
-    // Fewer faces than dimensions put all their variance into as many directions as they are.
-    let ridge = f64::from(settings.ridge) * within / len.min(faces.len()) as f64 + 1e-6;
+    // Fewer faces than dimensions put all their variance into their own few directions, and
+    // whitening those away would erase the very people who are to be recognised.
+    let scarcity = (len as f64 / faces.len() as f64).max(1.0).powf(1.5);
+    let ridge = f64::from(settings.ridge) * scarcity * within / len as f64 + 1e-6;
     Ok(Whitening::new(Cholesky::new(scatter, ridge)?.whiten(Matrix::identity(len, len)).as_ref()))
 }
 
