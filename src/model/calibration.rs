@@ -15,6 +15,10 @@ use crate::vision::Quality;
 const TAIL_PER_CROWDING: f32 = 2.0;
 /// As [`TAIL_PER_CROWDING`], for crowding that is seen among the runners-up, which are in the tail already.
 const TAIL_PER_SEEN_CROWDING: f32 = 1.8;
+/// A model's doubt is learned on known spoilings, and underrates one that it has never seen. So
+/// what it has beyond a clear face's counts for this much more.
+const DOUBT_MARGIN: f32 = 0.45;
+const CLEAR_DOUBT: f32 = 0.03;
 /// However little crowding a gallery shows, this many of its people may share the probe's condition.
 const HIDDEN_PEERS: f32 = 5.0;
 /// What the runners-up show and what the faces themselves suggest count alike at this many runners-up.
@@ -125,11 +129,12 @@ impl Calibration {
         let best_of = |chances: f32| self.exceeded_by(stranger_rate / chances);
         // The runners-up show what a blank patch does. They do not show how many more look-alikes a
         // face has once it has lost its detail, which begins with the first of that loss.
-        let (blank, coarse) = match quality.is_blank() {
-            true => (self.blank + self.poor * (1.0 - quality.score), 0.0),
-            false => (0.0, self.poor * (1.0 - quality.score.powi(2))),
-        };
-        let expected = TAIL_PER_CROWDING * (self.camera + doubt / self.deviation + blank);
+        let blank =
+            f32::from(quality.is_blank()) * (self.blank + self.poor * (1.0 - quality.score));
+        let is_coarse = quality.lacks_detail() || !quality.is_blank();
+        let coarse = f32::from(is_coarse) * self.poor * (1.0 - quality.score.powi(2));
+        let doubt = (doubt + DOUBT_MARGIN * (doubt - CLEAR_DOUBT).max(0.0)) / self.deviation;
+        let expected = TAIL_PER_CROWDING * (self.camera + doubt + blank);
         let witnesses = match runners_up.len() {
             Situation::RUNNERS_UP.. => chances - 1.0,
             few => few as f32,

@@ -78,6 +78,10 @@ impl Quality {
             .any(|flaw| matches!(flaw, Flaw::TooDark | Flaw::Overexposed | Flaw::Covered))
     }
 
+    pub fn lacks_detail(&self) -> bool {
+        self.flaws.iter().any(|flaw| matches!(flaw, Flaw::TooSmall | Flaw::Blurred))
+    }
+
     /// Whether the face is too poor to enrol or to name.
     pub fn is_hopeless(&self) -> bool {
         self.score < HOPELESS

@@ -12,6 +12,8 @@ pub enum Spoil {
     Masked,
     Sunglasses,
     Overexposed,
+    /// Checked cloth from the nose down, unlike any mask that training paints.
+    Scarf,
 }
 
 impl Spoil {
@@ -34,6 +36,13 @@ impl Spoil {
             Self::Sunglasses => paint(&mut picture, eyes, [15; 3], |x, y| {
                 ((x - 0.5) / 0.42).hypot(y / 0.3) < 1.0 || (x < 1.1 && (y + 0.1).abs() < 0.04)
             }),
+            Self::Scarf => {
+                paint(&mut picture, eyes, [90; 3], |x, y| x < 1.4 && y > 0.55 - 0.1 * x);
+                paint(&mut picture, eyes, [190; 3], |x, y| {
+                    let stripes = |along: f32| (5.0 * along).rem_euclid(2.0) < 1.0;
+                    x < 1.4 && y > 0.55 && stripes(x + y) != stripes(x - y)
+                });
+            }
             Self::Overexposed => picture.iter_mut().for_each(|tone| *tone = tone.saturating_mul(2)),
         }
         picture

@@ -1,12 +1,13 @@
 //! Strangers named, beside enrolled people named.
 
+use lineament::dataset::Role;
 use lineament::model::{Recognizer, builtin};
 use lineament::progress::Progress;
 use lineament::train::adapt::adapt;
 
-use super::shots::{Finding, Shot, describe, face_set, shots};
+use super::shots::{Finding, Shot, describe, face_set, gallery, shots};
 use super::spoil::Spoil;
-use super::tally::{Tally, by_person};
+use super::tally::{Tally, by_person, with_role};
 use super::{CAMERAS, LFW, Misses, default};
 
 const HEADER: &str = "| Pictures | All enrolled | 3 people | 1 person | 1 photo each | After training | \
@@ -97,6 +98,47 @@ fn spoilt_pictures_do_not_name_strangers() {
 #[test]
 fn spoilt_pictures_with_eyes_given_do_not_name_strangers() {
     spoilt(Finding::EyesGiven);
+}
+
+#[test]
+fn mixed_galleries_and_unforeseen_covers_do_not_name_strangers() {
+    let (recognizer, mut misses) = (default(), Misses::default());
+    let web = describe(&recognizer, &*LFW);
+    let padding = Vec::from_iter(with_role(&web, Role::Stranger).take(760));
+    println!("{HEADER}");
+    for set in CAMERAS {
+        let given = |spoil| shots(set, spoil, Finding::EyesGiven);
+        row(&format!("{set}, Scarf"), &recognizer, &given(Spoil::Scarf), false, &mut misses);
+        for spoil in [Spoil::Masked, Spoil::Shrunk(8)] {
+            let mut mixed = given(spoil);
+            let mut clear = given(Spoil::None);
+            let pairs = mixed
+                .chunk_by_mut(|a, b| a.person == b.person)
+                .flat_map(|own| own.iter_mut().enumerate());
+            for ((place, shot), clear) in pairs.zip(&mut clear) {
+                if place < 3 {
+                    shot.enrolled = clear.enrolled.take();
+                }
+            }
+            row(&format!("{set}, 2 of 5 {spoil:?}"), &recognizer, &mixed, false, &mut misses);
+        }
+        for spoil in [Spoil::None, Spoil::Masked, Spoil::Shrunk(8)] {
+            let mut photos = describe(&recognizer, &given(spoil));
+            photos.iter_mut().for_each(|photo| photo.person += 1_000_000);
+            let (people, mut tally) = (by_person(&photos), Tally::default());
+            for stranger in &people {
+                let others = people.iter().filter(|own| own[0].person != stranger[0].person);
+                let enrolled = others.flat_map(|own| &own[..5]).chain(&padding).copied();
+                tally.stranger(&recognizer, &gallery(&recognizer, enrolled), stranger);
+            }
+            println!(
+                "{set}, {spoil:?}, among 760 of LFW: {:.1}% of strangers named",
+                tally.strangers_named()
+            );
+            misses.at_most(set, tally.strangers_named(), 1.0);
+        }
+    }
+    misses.assert_none();
 }
 
 #[test]
