@@ -172,12 +172,14 @@ mod tests {
     use crate::geometry::Point;
     use crate::vision::warp::mean_shape;
 
-    /// A dark spot at each landmark of an average face, each tone passed through `paint`.
+    /// Lips, and a dark spot at each landmark of an average face, each tone passed through `paint`.
     fn sketch(paint: impl Fn(u32, u32, f32) -> f32) -> Face {
         let landmarks = Box::new(mean_shape(112));
         let pixels = GrayImage::from_fn(112, 112, |x, y| {
             let near = |&mark: &Point| (mark - Point::new(x as f32, y as f32)).length() < 2.5;
-            Luma([paint(x, y, if landmarks.0.iter().any(near) { 110.0 } else { 170.0 }) as u8])
+            let tone = if landmarks.0.iter().any(near) { 110.0 } else { 170.0 };
+            let on_lips = (38..74).contains(&x) && (91..96).contains(&y);
+            Luma([paint(x, y, if on_lips { 86.0 } else { tone }) as u8])
         });
         Face { pixels, place: Place::Landmarks { eyes: landmarks.eyes(), landmarks } }
     }
@@ -217,7 +219,7 @@ mod tests {
             assert_eq!(
                 refusal.is_some_and(|text| text.contains(flaw.advice())),
                 refused,
-                "{flaw:?}"
+                "{quality:?}"
             );
         }
     }
