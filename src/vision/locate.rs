@@ -33,6 +33,8 @@ pub enum Choice {
     Center,
     /// The picture is an aligned crop already.
     Whole,
+    /// The picture is a loose crop of one face: the largest found, or else one assumed to fill it.
+    Crop,
     /// The face is here.
     Eyes(Eyes),
 }
@@ -120,19 +122,19 @@ impl Locate {
                 let place = Place::Landmarks { eyes, landmarks };
                 Ok(vec![Found { place, bounds, eyes, confidence: 1.0 }])
             }
+            Choice::Crop => {
+                let found = Self { choice: Choice::Largest, ..*self }.detect(finder, photo)?;
+                let assumed = Self::from(Choice::Eyes(crop_eyes(size)));
+                if found.is_empty() { assumed.all_with(finder, photo) } else { Ok(found) }
+            }
             Choice::Auto | Choice::Largest | Choice::Center => self.detect(finder, photo),
         }
     }
 
     pub fn one_with(&self, finder: &Finder, photo: &GrayImage) -> Result<Found> {
-        let faces = self.all_with(finder, photo)?;
-        match &faces[..] {
-            [] => Err(Error::NoFace),
-            [first, second, ..] if first.bounds.area() < 2 * second.bounds.area() => {
-                Err(Error::MultipleFaces(faces.iter().map(|face| face.bounds).collect()))
-            }
-            [first, ..] => Ok(first.clone()),
-        }
+        let mut faces = self.all_with(finder, photo)?;
+        require_dominant(faces.iter().map(|face| face.bounds).collect())?;
+        Ok(faces.swap_remove(0))
     }
 
     fn detect(&self, finder: &Finder, photo: &GrayImage) -> Result<Vec<Found>> {
@@ -167,6 +169,15 @@ impl Locate {
             found.truncate(1);
         }
         Ok(found)
+    }
+}
+
+/// Fails unless the first of `faces`, which come largest first, has twice the area of any other.
+pub fn require_dominant(faces: Vec<FaceBox>) -> Result<()> {
+    match faces[..] {
+        [] => Err(Error::NoFace),
+        [first, second, ..] if first.area() < 2 * second.area() => Err(Error::MultipleFaces(faces)),
+        _ => Ok(()),
     }
 }
 

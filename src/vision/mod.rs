@@ -8,6 +8,7 @@ pub mod finder;
 pub mod landmarks;
 pub mod linear;
 pub mod locate;
+mod locate_options;
 pub mod octaves;
 pub mod portrait;
 pub mod quality;

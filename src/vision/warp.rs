@@ -5,8 +5,9 @@
 
 use std::sync::LazyLock;
 
-use faer::Mat;
-use faer::linalg::solvers::Solve;
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::lu::partial_pivoting::{factor, solve};
+use faer::{Mat, Par};
 use image::GrayImage;
 
 use super::resample::Sampler;
@@ -88,16 +89,55 @@ fn node_weights() -> Vec<[f32; NODES * NODES]> {
     let at_nodes = Mat::from_fn(COUNT + 3, NODES * NODES, |term, node| {
         basis(term, [node % NODES, node / NODES].map(|step| step as f64 / (NODES - 1) as f64))
     });
-    let weights = system.partial_piv_lu().solve(at_nodes);
+    let weights = solved(system, at_nodes);
     (0..COUNT).map(|point| std::array::from_fn(|node| weights[(point, node)] as f32)).collect()
+}
+
+/// On this thread alone. faer would otherwise wait for rayon's threads, which may themselves be
+/// waiting for these weights.
+fn solved(mut system: Mat<f64>, mut sides: Mat<f64>) -> Mat<f64> {
+    let size = system.nrows();
+    let factoring =
+        factor::lu_in_place_scratch::<usize, f64>(size, size, Par::Seq, Default::default());
+    let solving = solve::solve_in_place_scratch::<usize, f64>(size, sides.ncols(), Par::Seq);
+    let (mut scratch, mut order, mut inverse) =
+        (MemBuffer::new(factoring.or(solving)), vec![0usize; size], vec![0; size]);
+    let stack = MemStack::new(&mut scratch);
+    let (_, rows) = factor::lu_in_place(
+        system.as_mut(),
+        &mut order,
+        &mut inverse,
+        Par::Seq,
+        stack,
+        Default::default(),
+    );
+    solve::solve_in_place(system.as_ref(), system.as_ref(), rows, sides.as_mut(), Par::Seq, stack);
+    sides
 }
 
 #[cfg(test)]
 mod tests {
+    use std::sync::{Arc, RwLock, mpsc};
+    use std::time::Duration;
+
     use image::Luma;
 
     use super::*;
     use crate::vision::{Alignment, Face, Place};
+
+    #[test]
+    fn the_weights_are_found_while_every_rayon_thread_waits() {
+        let (gate, (waits, waiting), (found, weights)) =
+            (Arc::new(RwLock::new(())), mpsc::channel(), mpsc::channel());
+        let (_shut, gate) = (gate.write(), gate.clone());
+        rayon::spawn_broadcast(move |_| {
+            waits.send(()).unwrap();
+            drop(gate.read());
+        });
+        waiting.iter().take(rayon::current_num_threads()).for_each(drop);
+        std::thread::spawn(move || found.send(node_weights().len()));
+        assert_eq!(weights.recv_timeout(Duration::from_secs(60)), Ok(Landmarks::COUNT));
+    }
 
     #[test]
     fn a_face_of_the_mean_shape_is_only_turned_and_scaled() {
