@@ -5,19 +5,16 @@ use std::collections::HashMap;
 use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 
-/// Equal for names that differ only in case or Unicode form.
+/// Equal for names that differ only in case or Unicode form, or where typing or pasting changed the
+/// spaces, the apostrophe or the letters' width. Stored collections are found by it, so it is fixed.
 pub fn key(name: &str) -> String {
-    name.nfd().default_case_fold().nfc().collect()
-}
-
-/// Also equal where typing or pasting changed the spaces, the apostrophe or the letters' width.
-fn loose_key(name: &str) -> String {
     let plain = name.nfkc().filter_map(|letter| match letter {
         '\u{2018}' | '\u{2019}' => Some('\''),
         '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{feff}' => None,
         _ => Some(letter),
     });
-    key(&Vec::from_iter(String::from_iter(plain).split_whitespace()).join(" "))
+    let spaced = Vec::from_iter(String::from_iter(plain).split_whitespace()).join(" ");
+    spaced.nfd().default_case_fold().nfc().collect()
 }
 
 /// Gives every spelling of a name the one that came first, in NFC.
@@ -26,6 +23,6 @@ pub(super) struct Spellings(HashMap<String, String>);
 
 impl Spellings {
     pub fn of(&mut self, name: &str) -> String {
-        self.0.entry(loose_key(name)).or_insert_with(|| name.nfc().collect()).clone()
+        self.0.entry(key(name)).or_insert_with(|| name.nfc().collect()).clone()
     }
 }

@@ -25,6 +25,7 @@ use crate::progress::Progress;
 use crate::train::FaceSet;
 use crate::vision::Choice;
 use crate::{Error, Result};
+pub use html::learned_figures;
 pub use protocol::Draws;
 use protocol::Protocol;
 pub use report::Report;
@@ -222,7 +223,7 @@ fn notes(
     notes
 }
 
-fn mean_face(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<GrayImage> {
+pub fn mean_face(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<GrayImage> {
     const ENOUGH: usize = 200;
     let crops = faces.at_most(ENOUGH, 0).map("averaging", progress, |face| recipe.align(face))?;
     Ok(GrayImage::from_fn(recipe.size, recipe.size, |x, y| {

@@ -30,6 +30,8 @@ pub fn doubt_of(byte: f32) -> f32 {
 }
 
 impl Code {
+    pub(super) const STEP: i8 = STEP;
+
     /// `vector` has a root mean square of 1. `doubt` is its expected cosine with a stranger's face
     /// in the same condition.
     pub fn new(vector: &[f32], doubt: f32) -> Self {

@@ -7,6 +7,7 @@ pub mod descriptor_params;
 pub mod embedding;
 mod file;
 pub mod method;
+mod numbers;
 pub mod params;
 pub mod projection;
 pub mod recipe;

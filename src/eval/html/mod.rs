@@ -5,8 +5,11 @@ mod charts;
 
 use std::fmt::{self, Display, Write};
 
+use image::GrayImage;
+
 use super::report::{DatasetReport, MethodReport, Report};
 use super::tables::Table;
+use crate::model::Model;
 use charts::{Axis, Curve};
 
 /// Text from a user, which must stay text.
@@ -66,11 +69,18 @@ fn dataset(out: &mut String, dataset: &DatasetReport, seed: u64) -> fmt::Result 
     dataset.methods.iter().try_for_each(|one| method(out, one))
 }
 
+/// What each of a model's descriptors learned, drawn on `face`.
+pub fn learned_figures(model: &Model, face: &GrayImage) -> String {
+    let mut out = String::new();
+    for descriptor in model.descriptors() {
+        cells::figures(&mut out, descriptor, face).expect("a string takes any text");
+    }
+    out
+}
+
 fn method(out: &mut String, method: &MethodReport) -> fmt::Result {
     write!(out, "<h3>{}</h3><p>{}</p>", Escaped(&method.label), Escaped(&method.origin()))?;
-    for descriptor in method.model.descriptors() {
-        cells::figures(out, descriptor, &method.mean_face)?;
-    }
+    out.push_str(&learned_figures(&method.model, &method.mean_face));
     if !method.confusions.is_empty() {
         let rows = method.confusions.iter().map(|confusion| {
             vec![confusion.person.clone(), confusion.taken_for.clone(), confusion.times.to_string()]
