@@ -1,0 +1,28 @@
+//! Keeps glibc's allocator from holding on to memory that a large photo or a training job needed once.
+//! Other allocators give it back by themselves.
+#![allow(unsafe_code, reason = "the allocator has no safe interface")]
+
+/// For a program to call as it starts. Left alone, glibc raises both limits to the largest block
+/// that it has seen, and keeps that much for each of many threads.
+pub fn return_large_blocks() {
+    // SAFETY: `mallopt` takes no pointers, and these are documented settings.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        // Just above a grey 1080p frame, so that a camera's pictures reuse their memory.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 4 << 20);
+        libc::mallopt(
+            libc::M_ARENA_MAX,
+            std::thread::available_parallelism().map_or(1, |cores| cores.get() as i32),
+        );
+    }
+}
+
+/// Gives back the free pages between the blocks that are in use.
+pub(super) fn trim() {
+    // SAFETY: `malloc_trim` takes no pointers, and may be called from any thread.
+    #[cfg(target_env = "gnu")]
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

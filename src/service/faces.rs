@@ -1,0 +1,106 @@
+//! Listing, viewing and deleting single faces. A face's id is enough to find its collection.
+
+use std::sync::Arc;
+
+use uuid::Uuid;
+
+use super::registry::Collection;
+use super::{Caller, Name, Person, Result, Scope, Service, ServiceError, Snapshot, Target, Thing};
+use crate::store::Page;
+use crate::store::faces::{Details, Faces, StoredFace};
+
+#[derive(Debug)]
+pub struct FaceRecord {
+    pub id: Uuid,
+    pub person: Arc<Person>,
+    pub details: Details,
+}
+
+#[derive(Debug, Default)]
+pub struct FacePage {
+    pub faces: Vec<FaceRecord>,
+    /// How many there are, on all pages.
+    pub total: usize,
+}
+
+/// None if the face's person is newer than the snapshot, and so not yet acknowledged.
+fn record(snapshot: &Snapshot, face: StoredFace) -> Option<FaceRecord> {
+    Some(FaceRecord {
+        id: face.owner.face,
+        person: snapshot.people.by_id(face.owner.person)?.clone(),
+        details: face.details,
+    })
+}
+
+fn unknown_face() -> ServiceError {
+    ServiceError::Unknown(
+        Thing::Face,
+        "there is no face with this id; GET /faces lists them".into(),
+    )
+}
+
+impl Service {
+    /// The faces of the collection or of one person, oldest first, without the first `skip` of the page.
+    pub async fn faces(
+        &self,
+        target: &Target,
+        person: Option<&Name>,
+        page: Page,
+        skip: usize,
+    ) -> Result<FacePage> {
+        let snapshot = self.view(target, Scope::Manage).await?;
+        let (which, total) = match person.map(|name| snapshot.people.named(name)).transpose()? {
+            Some(person) => (Faces::OfPerson(person.id), person.faces),
+            None => (Faces::OfCollection(snapshot.id()), snapshot.gallery.len()),
+        };
+        let faces = self.store.faces(snapshot.id(), which, page, skip).await?;
+        Ok(FacePage {
+            faces: faces.into_iter().filter_map(|face| record(&snapshot, face)).collect(),
+            total,
+        })
+    }
+
+    pub async fn face(&self, caller: &Caller, id: Uuid) -> Result<FaceRecord> {
+        let collection = self.collection_of_face(caller, id).await?;
+        self.face_in(&*self.latest(&collection).await?, id).await
+    }
+
+    /// The stored JPEG or PNG.
+    pub async fn face_picture(&self, caller: &Caller, id: Uuid) -> Result<Vec<u8>> {
+        self.collection_of_face(caller, id).await?;
+        let not_kept = || {
+            ServiceError::Unknown(
+                Thing::Picture,
+                "this face was enrolled with store_pictures off".into(),
+            )
+        };
+        let stored = self.store.portrait(id).await?.ok_or_else(not_kept)?;
+        self.compute(move || Ok(stored.open()?.file)).await
+    }
+
+    /// Erases the face, and returns it as it was. Its person stays.
+    pub async fn delete_face(self: &Arc<Self>, caller: &Caller, id: Uuid) -> Result<FaceRecord> {
+        let mut edit = self.edit(&self.collection_of_face(caller, id).await?, caller).await?;
+        let face = self.face_in(&edit.snapshot, id).await?;
+        edit.write.erase_face(id).await?;
+        self.commit(edit).await?;
+        Ok(face)
+    }
+
+    async fn collection_of_face(&self, caller: &Caller, id: Uuid) -> Result<Arc<Collection>> {
+        caller.require(Scope::Manage)?;
+        let collection = self
+            .store
+            .collection_of_face(id)
+            .await?
+            .filter(|&collection| caller.may_open(collection));
+        collection
+            .and_then(|collection| self.collections.by_id(collection))
+            .ok_or_else(unknown_face)
+    }
+
+    pub(super) async fn face_in(&self, snapshot: &Snapshot, id: Uuid) -> Result<FaceRecord> {
+        let face = self.store.faces(snapshot.id(), Faces::One(id), Page::first(1), 0).await?.pop();
+        face.and_then(|face| record(snapshot, face)).ok_or_else(unknown_face)
+    }
+}
