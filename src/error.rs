@@ -18,7 +18,7 @@ pub enum Error {
     #[error("{0}")]
     TooLarge(String),
     #[error(
-        "no face was found; send a clearer picture, lower min_face, or say where the face is with \
+        "no face was found; send a clearer, upright picture, lower min_face, or say where the face is with \
          eyes=x1,y1,x2,y2"
     )]
     NoFace,
