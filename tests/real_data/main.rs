@@ -2,11 +2,15 @@
 //!
 //! `FACE_DATA=DIR cargo test --test real_data -- --nocapture` runs it; `cargo test` does not.
 
+mod cameras;
 mod default_model;
 mod descriptors;
 mod detection;
 mod pictures;
+mod service;
 mod subspace;
+#[path = "../support/mod.rs"]
+mod support;
 
 use std::path::{Path, PathBuf};
 
