@@ -128,5 +128,5 @@ fn a_mistake_is_named() {
     assert!(error("--method lbp --photos 1").contains("2 photos"));
     assert!(error("--trials 0").contains("trials is 0"));
     std::fs::write(folder.path().join("wall.png"), "not a picture").unwrap();
-    assert!(error("--model dlbp").contains("wall.png: this is not a picture"));
+    assert!(error("--model dlbp").contains("wall.png: this is text"));
 }
