@@ -6,17 +6,25 @@ mod descriptors;
 mod detection;
 mod dlbp_training;
 mod harness;
+mod interfaces;
 mod large_search;
+mod load;
 mod pipeline;
+mod scale;
 mod search;
 mod subspace;
+#[path = "../../tests/support/mod.rs"]
+mod support;
 
 const SUITES: &[(&str, fn())] = &[
     ("detection", detection::run),
     ("pipeline", pipeline::run),
+    ("interfaces", interfaces::run),
+    ("load", load::run),
     ("search", search::run),
     ("search-100k", || large_search::run(100_000)),
     ("search-1m", || large_search::run(1_000_000)),
+    ("scale", || scale::run(&[10_000, 100_000, 1_000_000])),
     ("dlbp-training", dlbp_training::run),
     ("descriptors", descriptors::run),
     ("kfda-training", subspace::kfda_training),
