@@ -54,6 +54,11 @@ impl Error {
     }
 }
 
+/// `count` with the noun that fits it, for a message: "1 person", "2 people".
+pub(crate) fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
 /// Refuses a parameter outside `range`, naming both.
 pub fn require_within<T: PartialOrd + std::fmt::Display>(
     name: &str,

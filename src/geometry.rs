@@ -138,7 +138,10 @@ impl TryFrom<Vec<Point>> for Landmarks {
     type Error = String;
     fn try_from(points: Vec<Point>) -> Result<Self, String> {
         let count = points.len();
-        points.try_into().map(Self).map_err(|_| format!("{count} landmarks, not {}", Self::COUNT))
+        points
+            .try_into()
+            .map(Self)
+            .map_err(|_| format!("a face has {} landmarks, not {count}", Self::COUNT))
     }
 }
 

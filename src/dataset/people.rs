@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rand::seq::SliceRandom;
 
+use crate::error::counted;
 use crate::{Error, Result, seeded};
 
 /// The indices of each person's faces, by ascending person.
@@ -47,8 +48,8 @@ pub fn require_repeats(people: &[u32]) -> Result<()> {
         return Ok(());
     }
     Err(Error::NotEnoughData(format!(
-        "training needs at least 2 people with at least 2 photos each; of the {} people here, {repeated} \
-         have 2 or more",
-        groups.len()
+        "training needs at least 2 people with at least 2 photos each; these show {}, {repeated} \
+         with 2 or more",
+        counted(groups.len(), "person", "people")
     )))
 }

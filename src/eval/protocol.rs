@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use rand::seq::SliceRandom;
 
 use crate::dataset::{Manifest, Photo, Role};
-use crate::error::require_within;
+use crate::error::{counted, require_within};
 use crate::train::face_set::{group_by_person, number_people};
 use crate::{Error, Result, seeded};
 
@@ -105,9 +105,9 @@ impl<'a> Protocol<'a> {
         let short = groups.iter().filter(|group| group.len() <= draws.photos).count();
         if short > 0 {
             self.notes.push(format!(
-                "People with no more than {} photos: {short}. All but one of theirs are enrolled, \
+                "People with no more than {}: {short}. All but one of theirs are enrolled, \
                  and an only photo is enrolled and never sought.",
-                draws.photos
+                counted(draws.photos, "photo", "photos")
             ));
         }
         Ok(())

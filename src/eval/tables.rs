@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use super::measures::Estimate;
 use super::report::{DatasetReport, Figures, MethodReport, Report};
+use crate::error::counted;
 use crate::subspace::{Change, Findings};
 
 pub(super) struct Table {
@@ -27,11 +28,15 @@ fn signed(Estimate { value, low, high }: Estimate) -> String {
 impl DatasetReport {
     pub(super) fn summary(&self, seed: u64) -> String {
         let roles = self.draws.map_or("The manifest's roles".into(), |draws| {
-            format!("{} trials that enrol {} photos a person", draws.trials, draws.photos)
+            let trials = counted(draws.trials, "trial that enrols", "trials that enrol");
+            format!("{trials} {} a person", counted(draws.photos, "photo", "photos"))
         });
         format!(
-            "{roles}, seed {seed}: {} people, {} gallery photos, {} probes, {} strangers.",
-            self.people, self.gallery, self.probes, self.strangers
+            "{roles}, seed {seed}: {} people, {} gallery photos, {}, {}.",
+            self.people,
+            self.gallery,
+            counted(self.probes, "probe", "probes"),
+            counted(self.strangers, "stranger", "strangers")
         )
     }
 

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use crate::descriptor::Descriptor;
+use crate::error::counted;
 use crate::model::{Model, Recipe};
 use crate::progress::Progress;
 use crate::train::{self, FaceSet};
@@ -24,7 +25,8 @@ pub(super) struct Trainer<'a> {
 impl<'a> Trainer<'a> {
     pub fn new(source: &str, faces: FaceSet<'a>, lender: Option<&'a Model>) -> Self {
         let lent = lender.map(|model| format!(", with the descriptors of {}", model.id()));
-        let source = format!("{source} ({} faces){}", faces.len(), lent.unwrap_or_default());
+        let size = counted(faces.len(), "face", "faces");
+        let source = format!("{source} ({size}){}", lent.unwrap_or_default());
         Self { source, faces, lender, descriptors: Vec::new(), models: Vec::new() }
     }
 

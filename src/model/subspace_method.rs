@@ -3,6 +3,7 @@
 use super::projection::Input;
 use super::{Params, ProjectionRecipe};
 use crate::descriptor::{DescriptorRecipe, Light};
+use crate::error::counted;
 use crate::subspace::recipe::{DEGREE, RIDGE, WIDTH};
 use crate::subspace::{BaseKernel, Criterion, FactorRecipe, KernelKind, SubspaceRecipe};
 use crate::{Error, Result};
@@ -145,10 +146,10 @@ fn pair(inputs: &[String], kernels: &[KernelKind]) -> Result<(Vec<String>, Vec<B
     let count = inputs.len().max(kernels.len());
     if count > 8 || ![inputs.len(), kernels.len()].iter().all(|&len| len == 1 || len == count) {
         return Err(Error::Invalid(format!(
-            "there are {} inputs for {} kernels; give one input, or one for each of up to 8 kernels, as in \
+            "the method has {} for {}; give one input, or one for each of up to 8 kernels, as in \
              input=pixels+dlbp,kernel=linear+gaussian",
-            inputs.len(),
-            kernels.len()
+            counted(inputs.len(), "input", "inputs"),
+            counted(kernels.len(), "kernel", "kernels")
         )));
     }
     let mut distinct: Vec<String> = Vec::new();

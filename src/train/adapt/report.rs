@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::error::counted;
 use crate::subspace::Findings;
 
 /// A difference in merit that other photos of the same people could well reverse.
@@ -126,15 +127,15 @@ impl Report {
         };
         let comparison = match self.before.zip(self.after) {
             Some((before, after)) => format!(
-                "Of {} photos left out of the fit, {} {}; the serving model {}.",
-                self.held_out,
+                "Of {} left out of the fit, {} {}; the serving model {}.",
+                counted(self.held_out, "photo", "photos"),
                 self.chosen,
                 rates(after),
                 rates(before)
             ),
             None => {
                 "There were too few photos to leave some out and compare models on them; enrol 3 \
-                     or more of each of 3 or more people."
+                 or more of each of 3 or more people."
                     .into()
             }
         };
