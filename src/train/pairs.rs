@@ -18,8 +18,12 @@ pub struct Pairs {
 }
 
 impl Pairs {
-    /// The same-person pairs, and `different` others drawn at random. There are at least two people.
+    /// The same-person pairs, and `different` others drawn at random.
+    ///
+    /// # Panics
+    /// If `people` are fewer than two.
     pub fn sample(people: &[u32], different: usize, seed: u64) -> Self {
+        assert!(people.iter().any(|&person| person != people[0]), "pairs need two people");
         let mut rng = seeded::rng(seed, u64::MAX);
         let mut same = Vec::new();
         for mut faces in group_by_person(people) {
@@ -84,4 +88,15 @@ fn shared(a: &[u16], b: &[u16]) -> u64 {
         j += usize::from(b <= a);
     }
     common
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "two people")]
+    fn one_person_is_not_searched_for_a_different_pair() {
+        Pairs::sample(&[7, 7, 7], 10, 0);
+    }
 }

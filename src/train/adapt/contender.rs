@@ -95,6 +95,16 @@ impl Contender {
         }
     }
 
+    /// Whether both are sure to make the same model of the same faces.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Fixed(a), Self::Fixed(b)) | (Self::Refitted(a), Self::Refitted(b)) => {
+                a.model.id() == b.model.id()
+            }
+            _ => false,
+        }
+    }
+
     fn model(&self, faces: &FaceSet, progress: &Progress) -> Result<Arc<Model>> {
         match self {
             Self::Fixed(recognizer) => Ok(recognizer.model.clone()),

@@ -37,7 +37,7 @@ struct Fold {
     probes: Vec<usize>,
 }
 
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Outcome {
     /// `None` if nothing could be left out, or the rest was too little to fit.
     pub figures: Option<Figures>,
@@ -81,13 +81,8 @@ impl<'a> Trial<'a> {
         Fold { fitted, strangers: outside.concat(), later, probes }
     }
 
-    pub fn run(
-        &self,
-        incumbent: &mut Contender,
-        contenders: &mut [Contender],
-        progress: &Progress,
-    ) -> Result<Results> {
-        let most = if contenders.iter().any(Contender::remembers) { 1 } else { FOLDS };
+    /// The first `most` folds, or fewer once they hold out enough photos. None if they hold out none.
+    fn folds(&self, most: usize) -> Vec<Fold> {
         let (mut folds, mut held_out) = (Vec::new(), 0);
         for fold in (0..most.min(self.people.len())).map(|fold| self.fold(fold)) {
             if held_out < ENOUGH_PHOTOS && !fold.fitted.is_empty() {
@@ -95,11 +90,27 @@ impl<'a> Trial<'a> {
                 folds.push(fold);
             }
         }
-        folds.retain(|_| held_out > 0);
-        let judge = |contender: &mut Contender| self.judge(contender, &folds, progress);
-        let incumbent = judge(incumbent)?;
+        if held_out > 0 { folds } else { Vec::new() }
+    }
+
+    pub fn run(
+        &self,
+        incumbent: &mut Contender,
+        contenders: &mut [Contender],
+        progress: &Progress,
+    ) -> Result<Results> {
+        let folds = self.folds(if contenders.iter().any(Contender::remembers) { 1 } else { FOLDS });
+        let serving = self.judge(incumbent, &folds, progress)?;
+        let judge = |contender: &mut Contender| {
+            // The serving model is usually among the contenders too.
+            if contender.is_same(incumbent) {
+                return Ok(serving.clone());
+            }
+            self.judge(contender, &folds, progress)
+        };
         let contenders = contenders.iter_mut().map(judge).collect::<Result<_>>()?;
-        Ok(Results { held_out, incumbent, contenders })
+        let held_out = folds.iter().map(|fold| fold.probes.len()).sum();
+        Ok(Results { held_out, incumbent: serving, contenders })
     }
 
     fn judge(
