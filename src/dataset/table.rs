@@ -49,10 +49,9 @@ impl Table {
                 .into_records()
                 .map(|record| record.expect("flexible reading of text in memory cannot fail"))
                 .filter(|record| record.iter().any(|cell| !cell.is_empty()));
-            let header =
-                records.by_ref().take(MAX_TITLE_ROWS).map(|record| column_names(&record)).find(
-                    |names| required.iter().all(|column| names.iter().any(|name| name == column)),
-                );
+            let mut first_rows =
+                records.by_ref().take(MAX_TITLE_ROWS).map(|row| column_names(&row));
+            let header = first_rows.find(|names| names_all(names, required));
             if let Some(columns) = header {
                 // Files that were joined end to end repeat their header.
                 let rows = records.filter(|record| !is_header(record, &columns));
@@ -78,6 +77,10 @@ fn column_name(cell: &str) -> String {
 
 fn column_names(header: &StringRecord) -> Vec<String> {
     header.iter().map(column_name).collect()
+}
+
+fn names_all(names: &[String], required: &[&str]) -> bool {
+    required.iter().all(|column| names.iter().any(|name| name == column))
 }
 
 fn is_header(record: &StringRecord, columns: &[String]) -> bool {

@@ -125,7 +125,8 @@ impl Evaluation {
             names[person as usize] = &photo.person;
         }
         let report = |(index, run): (usize, &Run)| {
-            run.report(runs[..index].first(), protocol, &names, self.seed)
+            let baseline = (index > 0).then(|| &runs[0]);
+            run.report(baseline, protocol, &names, self.seed)
         };
         Ok(DatasetReport {
             name: path.display().to_string(),

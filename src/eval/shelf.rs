@@ -105,7 +105,7 @@ impl Shelf {
 
     /// `None` where no face was found.
     pub fn face(&self, photo: usize, form: Form) -> Result<Option<Face>> {
-        self.slots[photo][form as usize].as_ref().map(|slot| self.take(slot)).transpose()
+        self.slots[photo][form as usize].as_ref().map(|slot| self.get(slot)).transpose()
     }
 
     /// The faces of those of `photos` in which one was found.
@@ -113,7 +113,7 @@ impl Shelf {
         let found =
             |photo: usize| Some((self.people[photo], self.slots[photo][form as usize].as_ref()?));
         let (people, slots): (_, Vec<_>) = photos.into_iter().filter_map(found).unzip();
-        FaceSet::new(people, move |index| self.take(slots[index]))
+        FaceSet::new(people, move |index| self.get(slots[index]))
     }
 
     fn put(&self, Face { pixels, place }: Face) -> Result<Slot> {
@@ -123,7 +123,7 @@ impl Shelf {
         Ok(Slot { start, size: pixels.dimensions(), place })
     }
 
-    fn take(&self, slot: &Slot) -> Result<Face> {
+    fn get(&self, slot: &Slot) -> Result<Face> {
         let mut pixels = GrayImage::new(slot.size.0, slot.size.1);
         let mut file = self.file.lock().expect("no panic holds this lock");
         file.seek(SeekFrom::Start(slot.start)).map_err(scratch_error)?;

@@ -61,9 +61,7 @@ impl DatasetReport {
             self.table(
                 &format!("Lead over {} in points, on the same probes", first.label),
                 &["rank-1", "DIR"],
-                |method| {
-                    Some(method.all.lead.as_ref().map(|l| [l.rank_1, l.dir])?.map(signed).into())
-                },
+                lead,
             ),
             self.table(
                 "Projections, mean of the trials (the best dimension is chosen on the probes, which flatters it)",
@@ -73,16 +71,7 @@ impl DatasetReport {
             self.table(
                 "Cost",
                 &["training, s", "template, ms", "search, ms", "bytes a face"],
-                |MethodReport { cost, trained_on, .. }| {
-                    Some(vec![
-                        trained_on
-                            .as_ref()
-                            .map_or("-".into(), |_| format!("{:.1}", cost.train_seconds)),
-                        format!("{:.2}", cost.template_ms),
-                        format!("{:.2}", cost.search_ms),
-                        cost.bytes_per_face.to_string(),
-                    ])
-                },
+                |method| Some(cost(method)),
             ),
         ];
         tables.into_iter().filter(|table| !table.rows.is_empty()).collect()
@@ -127,6 +116,20 @@ fn served(method: &MethodReport) -> Option<Vec<String>> {
     ])
 }
 
+fn lead(method: &MethodReport) -> Option<Vec<String>> {
+    let lead = method.all.lead.as_ref()?;
+    Some(vec![signed(lead.rank_1), signed(lead.dir)])
+}
+
+fn cost(MethodReport { cost, trained_on, .. }: &MethodReport) -> Vec<String> {
+    vec![
+        if trained_on.is_some() { format!("{:.1}", cost.train_seconds) } else { "-".into() },
+        format!("{:.2}", cost.template_ms),
+        format!("{:.2}", cost.search_ms),
+        cost.bytes_per_face.to_string(),
+    ]
+}
+
 fn projection(method: &MethodReport) -> Option<Vec<String>> {
     let trials = &method.findings;
     let mean = |of: &dyn Fn(&Findings) -> Option<f32>| {
@@ -139,6 +142,7 @@ fn projection(method: &MethodReport) -> Option<Vec<String>> {
     let scalar = |side: fn(Change) -> f32| mean(&|trial| trial.fisher_scalar.map(side));
     let scalars = scalar(|change| change.before).zip(scalar(|change| change.after));
     let rates = (1..).zip(&method.rank_1_by_dimension);
+    // Of equal rates, `min_by` keeps the first: the fewest dimensions.
     let best = rates.min_by(|a, b| b.1.total_cmp(a.1));
     Some(vec![
         format!("{:.0}", mean(&|trial| Some(trial.dimension as f32))?),

@@ -52,7 +52,7 @@ impl Recognizer {
         let descriptors = recipe.descriptors.iter().enumerate().map(load).collect::<Result<_>>()?;
         let projection =
             recipe.projection.as_ref().map(|part| part.load(&recipe, &sections)).transpose()?;
-        Ok(Self { model: Arc::new(Model::projected(recipe, descriptors, projection)), calibration })
+        Ok(Self { model: Arc::new(Model::new(recipe, descriptors, projection)), calibration })
     }
 
     pub fn read(path: &Path) -> Result<Self> {

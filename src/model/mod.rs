@@ -77,13 +77,9 @@ impl Space {
 }
 
 impl Model {
-    /// For a recipe with no projection. `descriptors` are the trained forms of its own, in its order.
-    pub fn new(recipe: Recipe, descriptors: Vec<Descriptor>) -> Self {
-        Self::projected(recipe, descriptors, None)
-    }
-
-    /// As [`Self::new`], with the trained form of the recipe's projection.
-    pub fn projected(
+    /// `descriptors` and `projection` are the trained forms of the recipe's own, in its order. That is
+    /// not checked: [`crate::train`] and [`Recognizer::from_bytes`] are the usual ways to a model.
+    pub fn new(
         recipe: Recipe,
         descriptors: Vec<Descriptor>,
         projection: Option<Projection>,
@@ -129,7 +125,7 @@ impl Model {
     /// This model with only the best `dimension` directions of its projection, if it has one.
     pub fn leading(&self, dimension: usize) -> Option<Self> {
         let projection = self.projection.as_ref()?.leading(dimension)?;
-        Some(Self::projected(self.recipe.clone(), self.descriptors.clone(), Some(projection)))
+        Some(Self::new(self.recipe.clone(), self.descriptors.clone(), Some(projection)))
     }
 
     /// The projection, if it is the default method's.

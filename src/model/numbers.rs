@@ -35,29 +35,30 @@ impl Template {
             &Space::Vectors { unit, .. } => Self::from_bytes(bytemuck::cast_slice(numbers), space)
                 .ok()
                 .filter(|_| !unit || is_about_unit(numbers)),
-            &Space::Codes { len } => {
-                let parts = numbers
-                    .split_last()
-                    .filter(|(_, values)| values.len() == len && is_about_unit(values));
-                parts.map(|(doubt, values)| {
-                    let values =
-                        Vec::from_iter(values.iter().map(|value| value * (len as f32).sqrt()));
-                    Self::Code(Code::new(&values, doubt / DOUBT_SCALE))
-                })
-            }
-            Space::Histograms { cells, .. } => {
-                let histograms: Histograms =
-                    (0..).zip(numbers.iter().map(|&count| count as u16)).collect();
-                let is_full = |(cell, _, counts): (&CellLayout, _, &[u16])| {
-                    counts.iter().map(|&count| usize::from(count)).sum::<usize>() == cell.pixels
-                };
-                (numbers.len() == bins(cells) && histograms.by_cell(cells).all(is_full))
-                    .then_some(Self::Histograms(histograms))
-            }
+            &Space::Codes { len } => code(numbers, len).map(Self::Code),
+            Space::Histograms { cells, .. } => histograms(numbers, cells).map(Self::Histograms),
         };
         template
             .ok_or_else(|| Error::Invalid("these numbers are not a template of this model".into()))
     }
+}
+
+fn code(numbers: &[f32], len: usize) -> Option<Code> {
+    let (doubt, values) = numbers.split_last()?;
+    if values.len() != len || !is_about_unit(values) {
+        return None;
+    }
+    let values = Vec::from_iter(values.iter().map(|value| value * (len as f32).sqrt()));
+    Some(Code::new(&values, doubt / DOUBT_SCALE))
+}
+
+fn histograms(numbers: &[f32], cells: &[CellLayout]) -> Option<Histograms> {
+    let histograms: Histograms = (0..).zip(numbers.iter().map(|&count| count as u16)).collect();
+    let is_full = |(cell, _, counts): (&CellLayout, _, &[u16])| {
+        counts.iter().map(|&count| usize::from(count)).sum::<usize>() == cell.pixels
+    };
+    let fits = numbers.len() == bins(cells) && histograms.by_cell(cells).all(is_full);
+    fits.then_some(histograms)
 }
 
 fn bins(cells: &[CellLayout]) -> usize {

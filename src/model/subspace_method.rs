@@ -21,6 +21,7 @@ enum Goal {
     Fisher,
 }
 
+/// Each can do all that those before it can.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Kernels {
     Linear,
@@ -30,7 +31,10 @@ enum Kernels {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Preset(Goal, Kernels);
+pub(super) struct Preset {
+    goal: Goal,
+    kernels: Kernels,
+}
 
 /// What a preset puts into a recipe.
 pub(super) struct Parts {
@@ -41,17 +45,18 @@ pub(super) struct Parts {
 
 impl Preset {
     pub fn named(name: &str) -> Option<Self> {
-        Some(match name {
-            "pca" => Self(Goal::Variance, Kernels::Linear),
-            "lpp" => Self(Goal::Locality, Kernels::Linear),
-            "fda" => Self(Goal::Fisher, Kernels::Linear),
-            "kpca" => Self(Goal::Variance, Kernels::One),
-            "klpp" => Self(Goal::Locality, Kernels::One),
-            "kfda" => Self(Goal::Fisher, Kernels::One),
-            "dkfda" => Self(Goal::Fisher, Kernels::OneWithFactor),
-            "mdkfda" => Self(Goal::Fisher, Kernels::SeveralWithFactor),
+        let (goal, kernels) = match name {
+            "pca" => (Goal::Variance, Kernels::Linear),
+            "lpp" => (Goal::Locality, Kernels::Linear),
+            "fda" => (Goal::Fisher, Kernels::Linear),
+            "kpca" => (Goal::Variance, Kernels::One),
+            "klpp" => (Goal::Locality, Kernels::One),
+            "kfda" => (Goal::Fisher, Kernels::One),
+            "dkfda" => (Goal::Fisher, Kernels::OneWithFactor),
+            "mdkfda" => (Goal::Fisher, Kernels::SeveralWithFactor),
             _ => return None,
-        })
+        };
+        Some(Self { goal, kernels })
     }
 
     /// `descriptor_size` is the side of the crop where a descriptor is among the inputs.
@@ -61,8 +66,9 @@ impl Preset {
         describe: Describe,
         descriptor_size: u32,
     ) -> Result<Parts> {
-        let (names, kernels) = pair(&list(params, "input", "pixels")?, &self.kernels(params)?)?;
-        if kernels.len() > 1 && self.1 != Kernels::SeveralWithFactor {
+        let (names, kernels) =
+            pair(&list(params, "input", "pixels")?, &self.kernel_kinds(params)?)?;
+        if kernels.len() > 1 && self.kernels != Kernels::SeveralWithFactor {
             return Err(Error::Invalid(
                 "this method has one kernel and one input; for several, use mdkfda".into(),
             ));
@@ -90,10 +96,10 @@ impl Preset {
             (usual.basis, usual.dimension, ridge) = (1_000, 256, 0.5);
         }
         let subspace = SubspaceRecipe {
-            learn_weights: self.1 == Kernels::SeveralWithFactor
+            learn_weights: self.kernels == Kernels::SeveralWithFactor
                 && params.take("learn_weights", true)?,
             kernels,
-            factor: if self.1 >= Kernels::OneWithFactor { factor(params)? } else { None },
+            factor: if self.kernels >= Kernels::OneWithFactor { factor(params)? } else { None },
             components: params.take("components", usual.components)?,
             criterion: self.criterion(params, ridge)?,
             dimension: params.take("dimension", usual.dimension)?,
@@ -104,8 +110,8 @@ impl Preset {
         Ok(Parts { size, descriptors, projection: ProjectionRecipe::Subspace { inputs, subspace } })
     }
 
-    fn kernels(self, params: &mut Params) -> Result<Vec<KernelKind>> {
-        let usual = match self.1 {
+    fn kernel_kinds(self, params: &mut Params) -> Result<Vec<KernelKind>> {
+        let usual = match self.kernels {
             Kernels::Linear => return Ok(vec![KernelKind::Linear]),
             Kernels::One | Kernels::OneWithFactor => "gaussian",
             Kernels::SeveralWithFactor => "linear+gaussian+polynomial",
@@ -123,7 +129,7 @@ impl Preset {
     }
 
     fn criterion(self, params: &mut Params, ridge: f32) -> Result<Criterion> {
-        Ok(match self.0 {
+        Ok(match self.goal {
             Goal::Variance => Criterion::Variance,
             Goal::Locality => Criterion::Locality {
                 neighbours: params.take("neighbours", 4)?,

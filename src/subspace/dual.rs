@@ -29,6 +29,7 @@ pub(super) fn fisher(
     let centre = product(gram.as_ref(), mean.as_ref());
     let means: Vec<f64> = centre.col_as_slice(0).iter().zip(factors).map(|(k, q)| k * q).collect();
     let overall = means.iter().sum::<f64>() / faces as f64;
+    // From `k₀` to K: scaled by the factors, and centred.
     for face in 0..faces {
         let each = gram.col_as_slice_mut(face).iter_mut().zip(factors).zip(&means);
         let (own, shift) = (factors[face], overall - means[face]);
@@ -38,6 +39,7 @@ pub(super) fn fisher(
     let ridged = Cholesky::new(gram, ridge)?;
     progress.step()?;
 
+    // `members` is E.
     let roots: Vec<f64> = groups.iter().map(|group| (group.len() as f64).sqrt()).collect();
     let mut members = Matrix::from_fn(faces, people, |_, person| -roots[person] / faces as f64);
     for (person, group) in groups.iter().enumerate() {

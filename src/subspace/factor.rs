@@ -19,29 +19,31 @@ pub(super) fn ascend(
     cores: View,
     groups: &[Vec<usize>],
 ) -> (Vec<f64>, Change) {
+    // The factors are `terms · α`: a column of ones for α₀, then the cores.
     let terms = Matrix::from_fn(cores.nrows(), cores.ncols() + 1, |face, term| {
         term.checked_sub(1).map_or(1.0, |core| cores[(face, core)])
     });
-    let at = |alpha: Matrix| Point::new(alpha, terms.as_ref(), gram, groups);
-    let mut point = at(Matrix::from_fn(terms.ncols(), 1, |term, _| f64::from(term == 0)));
-    let before = point.scalar;
+    let at = |alpha: Matrix| Candidate::new(alpha, terms.as_ref(), gram, groups);
+    let mut current = at(Matrix::from_fn(terms.ncols(), 1, |term, _| f64::from(term == 0)));
+    let before = current.scalar;
     // More cores move the factor further in one step, so they share the rate.
     let mut rate = f64::from(recipe.rate) / cores.ncols() as f64;
     for step in 0..recipe.steps {
         let size = rate * (1.0 - f64::from(step) / f64::from(recipe.steps));
-        let moved = |term, _| point.alpha[(term, 0)] + size * point.slope[(term, 0)];
+        let moved = |term, _| current.alpha[(term, 0)] + size * current.slope[(term, 0)];
         let next = at(Matrix::from_fn(terms.ncols(), 1, moved));
-        if next.is_even && next.scalar >= point.scalar {
-            point = next;
+        if next.is_even && next.scalar >= current.scalar {
+            current = next;
         } else {
             rate /= 2.0;
         }
     }
-    let change = Change { before: before as f32, after: point.scalar as f32 };
-    (point.alpha.col_as_slice(0).to_vec(), change)
+    let change = Change { before: before as f32, after: current.scalar as f32 };
+    (current.alpha.col_as_slice(0).to_vec(), change)
 }
 
-struct Point {
+/// One α on the way up, with its J.
+struct Candidate {
     /// Of unit length.
     alpha: Matrix,
     scalar: f64,
@@ -51,7 +53,7 @@ struct Point {
     is_even: bool,
 }
 
-impl Point {
+impl Candidate {
     fn new(mut alpha: Matrix, terms: View, gram: View, groups: &[Vec<usize>]) -> Self {
         let length = alpha.col_as_slice(0).iter().map(|value| value * value).sum::<f64>().sqrt();
         alpha.col_as_slice_mut(0).iter_mut().for_each(|value| *value /= length);

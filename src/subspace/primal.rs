@@ -51,10 +51,14 @@ impl Coordinates {
         progress.check()?;
         // A direction along which only the jitter varies would magnify rounding.
         let projected = product(faces.transpose(), directions.as_ref());
-        let spreads = squared_lengths(&projected).zip(squared_lengths(&directions)).enumerate();
-        let real = spreads.filter(|(_, (spread, length))| *spread > 100.0 * jitter * length);
-        let (kept, spreads): (Vec<usize>, Vec<f64>) =
-            real.map(|(at, (spread, _))| (at, spread)).unzip();
+        let (mut kept, mut spreads) = (Vec::new(), Vec::new());
+        let each = squared_lengths(&projected).zip(squared_lengths(&directions));
+        for (at, (spread, length)) in each.enumerate() {
+            if spread > 100.0 * jitter * length {
+                kept.push(at);
+                spreads.push(spread);
+            }
+        }
         if kept.is_empty() {
             return Err(all_alike());
         }

@@ -3,18 +3,17 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::folds::{FOLDS, if_enough, shuffled_people, split};
 use super::spoil::spoilt_group;
 use super::{FaceSet, refit};
 use crate::dataset::people::{choose, group_by_person};
 use crate::gallery::{Gallery, Owner};
 use crate::model::{Calibration, Model, Template};
 use crate::progress::Progress;
-use crate::{Error, Result, seeded};
+use crate::{Result, seeded};
 
-pub(super) const FOLDS: usize = 5;
 /// Once this many people have been left out, more folds would change little.
 const ENOUGH_PEOPLE: usize = 40;
 /// The most faces on each side of the comparisons of one fold.
@@ -39,7 +38,8 @@ const ASSUMED: Calibration = Calibration {
 const ASSUMED_OF_EMBEDDING: Calibration =
     Calibration { poor: 3.0, blank: 0.0, look_alike: 3.3, ..ASSUMED };
 
-/// Trained on few faces it has a wider deviation than this, but a camera adds no more to its cosines.
+/// Trained on few faces the default method has a wider deviation than this, but a camera adds no
+/// more to its cosines.
 const WELL_TRAINED_DEVIATION: f32 = 0.035;
 
 /// Closenesses of different people.
@@ -52,29 +52,6 @@ struct Evidence {
     among_left_out: Vec<f32>,
     /// For groups that are spoilt alike: the quality lost, and the mean closeness beyond the doubt.
     spoilt: Vec<(f32, f32)>,
-}
-
-/// Each person's faces, the people in a seeded order.
-pub(super) fn shuffled_people(faces: &FaceSet, seed: u64) -> Vec<Vec<usize>> {
-    let mut people = group_by_person(faces.people());
-    people.shuffle(&mut seeded::rng(seed, u64::MAX - 1));
-    people
-}
-
-/// The people who are fitted in `fold`, and those who are left out of it.
-pub(super) fn split(people: &[Vec<usize>], fold: usize) -> [Vec<Vec<usize>>; 2] {
-    [false, true].map(|left_out| {
-        let chosen = people.iter().enumerate().filter(|(at, _)| (at % FOLDS == fold) == left_out);
-        chosen.map(|(_, faces)| faces.clone()).collect()
-    })
-}
-
-/// `None` for a fit that the faces were too few for.
-pub(super) fn if_enough<T>(fitted: Result<T>) -> Result<Option<T>> {
-    match fitted {
-        Err(Error::NotEnoughData(_)) => Ok(None),
-        other => other.map(Some),
-    }
 }
 
 /// `model` was fitted to `faces`.
@@ -154,32 +131,18 @@ impl Evidence {
         Ok(())
     }
 
+    /// The stricter tail of the two kinds of pair, or `assumed` where there are no pairs.
     fn calibration(mut self, assumed: Calibration) -> Calibration {
-        let few = (self.people as f32).recip();
-        let tail = |pairs: &mut Vec<f32>| {
-            pairs.sort_by(|a, b| b.total_cmp(a));
-            let exceeded_by = |share: f32| pairs[(share * pairs.len() as f32) as usize];
-            let centre = exceeded_by(0.5);
-            // Few people say little about strangers, so they get a floor and a margin.
-            let deviation = (exceeded_by(0.16) - centre).max(0.02 + 0.05 * few);
-            let standing = |share| (exceeded_by(share) - centre) / deviation;
-            let far = if pairs.len() >= 20_000 { 0.001 } else { 0.01 };
-            let decay = (standing(far) - standing(10.0 * far)) / 10f32.ln();
-            let one_percent = standing(0.01).max(assumed.one_percent) + 2.0 * few.sqrt();
-            Calibration {
-                centre,
-                deviation,
-                one_percent,
-                decay: decay.max(assumed.decay),
-                ..assumed
-            }
-        };
         let height = |one: &Calibration| one.centre + one.deviation * one.exceeded_by(0.001);
         let kinds = [&mut self.against_fitted, &mut self.among_left_out];
-        let tails = kinds.into_iter().filter(|pairs| !pairs.is_empty()).map(tail);
+        let tails = kinds
+            .into_iter()
+            .filter(|pairs| !pairs.is_empty())
+            .map(|pairs| tail(pairs, self.people, &assumed));
         let Some(mut strictest) = tails.max_by(|a, b| height(a).total_cmp(&height(b))) else {
             return assumed;
         };
+        // The least-squares slope, through zero, of crowding against the quality lost.
         let (mut products, mut squares) = (0.0, 0.1);
         for (lost, closeness) in self.spoilt {
             products += lost * (closeness - strictest.centre) / strictest.deviation;
@@ -190,6 +153,22 @@ impl Evidence {
     }
 }
 
+/// `assumed`, with the centre and the tail of `pairs`: the closenesses of as many left-out `people`.
+fn tail(pairs: &mut [f32], people: usize, assumed: &Calibration) -> Calibration {
+    let few = (people as f32).recip();
+    pairs.sort_by(|a, b| b.total_cmp(a));
+    let exceeded_by = |share: f32| pairs[(share * pairs.len() as f32) as usize];
+    let centre = exceeded_by(0.5);
+    // Few people say little about strangers, so they get a floor and a margin.
+    let deviation = (exceeded_by(0.16) - centre).max(0.02 + 0.05 * few);
+    let standing = |share| (exceeded_by(share) - centre) / deviation;
+    let far = if pairs.len() >= 20_000 { 0.001 } else { 0.01 };
+    let decay = (standing(far) - standing(10.0 * far)) / 10f32.ln();
+    let one_percent = standing(0.01).max(assumed.one_percent) + 2.0 * few.sqrt();
+    Calibration { centre, deviation, one_percent, decay: decay.max(assumed.decay), ..*assumed }
+}
+
+/// Measures [`Evidence::spoilt`]. `people` has the indices of each one's faces.
 fn spoilt(
     model: &Arc<Model>,
     faces: &FaceSet,

@@ -126,9 +126,10 @@ impl Lesson<'_> {
                 schedule: self.recipe.schedule,
                 seed: self.recipe.seed,
             };
-            let learned = search.learn_grid(self.recipe.size, part.grid, self.progress)?;
-            cells.extend(learned.0.cells);
-            separations.extend(learned.1);
+            let (patterns, of_band) =
+                search.learn_grid(self.recipe.size, part.grid, self.progress)?;
+            cells.extend(patterns.cells);
+            separations.extend(of_band);
         }
         Ok((Coder::Patterns(Patterns { cells }), separations))
     }

@@ -75,8 +75,10 @@ impl Grower<'_> {
             plane[at] < plane[at.wrapping_add_signed(step)]
         });
         let (left, right) = samples.split_at_mut(others.len());
-        left.copy_from_slice(&{ others });
-        right.copy_from_slice(&{ darker });
+        left.copy_from_slice(&others);
+        right.copy_from_slice(&darker);
+        // Or every level of the recursion would hold a copy of its samples.
+        drop((others, darker));
         self.grow(left, 2 * node + 1, tests, progress)?;
         self.grow(right, 2 * node + 2, tests, progress)
     }

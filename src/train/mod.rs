@@ -10,6 +10,7 @@ mod dtlbp;
 mod embedding;
 pub mod face_set;
 pub mod finder;
+mod folds;
 pub mod pairs;
 mod projection;
 mod spoil;
@@ -47,7 +48,7 @@ pub fn fit_with(
     let descriptors = descriptor::fit_all(recipe, trained, faces, progress)?;
     let fit = |part| projection::fit(recipe, part, &descriptors, faces, progress);
     let projection = recipe.projection.as_ref().map(fit).transpose()?;
-    Ok(Model::projected(recipe.clone(), descriptors, projection))
+    Ok(Model::new(recipe.clone(), descriptors, projection))
 }
 
 /// `model` with its descriptors as they are, and its projection fitted to `faces`.

@@ -3,7 +3,7 @@
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::face_set::group_by_person;
+use crate::dataset::people::group_by_person;
 use crate::seeded;
 use crate::simd::{Level, overlap};
 

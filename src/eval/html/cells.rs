@@ -30,11 +30,10 @@ pub(super) fn figures(
              <figcaption>{caption}</figcaption></figure>"
         )
     };
-    let (offsets, caption) = match &descriptor.coder {
-        Coder::Patterns(patterns) => (&patterns.cells, "Offsets of each cell"),
-        Coder::Trees(trees) => (&trees.cells, "First three levels of each cell's tree"),
+    let (offsets, shown, caption) = match &descriptor.coder {
+        Coder::Patterns(patterns) => (&patterns.cells, usize::MAX, "Offsets of each cell"),
+        Coder::Trees(trees) => (&trees.cells, TREE_TOP, "First three levels of each cell's tree"),
     };
-    let shown = if matches!(descriptor.coder, Coder::Trees(_)) { TREE_TOP } else { usize::MAX };
     let heaviest = descriptor.weights.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     let cells = Vec::from_iter(grid::cells(side, recipe.grid));
     for band in 0..recipe.bands() {
@@ -46,9 +45,9 @@ pub(super) fn figures(
         });
         figure(&format!("{caption}{of_band}"), stars.collect())?;
         if recipe.weighted {
-            let shades =
-                numbered().map(|(index, &cell)| shade(cell, descriptor.weights[index], heaviest));
-            figure(&format!("Cell weights{of_band}: larger is heavier"), shades.collect())?;
+            let discs =
+                numbered().map(|(index, &cell)| disc(cell, descriptor.weights[index], heaviest));
+            figure(&format!("Cell weights{of_band}: larger is heavier"), discs.collect())?;
         }
     }
     Ok(())
@@ -69,7 +68,7 @@ fn star(cell: Cell, offsets: &[[i8; 2]], radius: u32) -> String {
 }
 
 /// A disc whose area is the weight.
-fn shade(cell: Cell, weight: f32, heaviest: f32) -> String {
+fn disc(cell: Cell, weight: f32, heaviest: f32) -> String {
     let ([x, y], radius) = (centre(cell), 0.48 * cell.width as f32 * (weight / heaviest).sqrt());
     format!("<circle cx=\"{x}\" cy=\"{y}\" r=\"{radius:.2}\"><title>{weight:.3}</title></circle>")
 }

@@ -42,10 +42,11 @@ impl Embedding {
     }
 
     pub fn code(&self, descriptors: &[Descriptor], crop: &GrayImage) -> Code {
-        match (self.vector(descriptors, crop), &self.adaptation) {
-            ((vector, doubt), Some(adaptation)) => Code::new(&adaptation.apply(vector), doubt),
-            ((vector, doubt), None) => Code::new(&vector, doubt),
+        let (mut vector, doubt) = self.vector(descriptors, crop);
+        if let Some(adaptation) = &self.adaptation {
+            vector = adaptation.apply(vector);
         }
+        Code::new(&vector, doubt)
     }
 
     pub(super) fn save(&self, sections: &mut Sections) {

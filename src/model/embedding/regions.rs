@@ -62,6 +62,11 @@ impl Regions {
                 shortened.push(outputs);
             }
         }
+        Reading { values: self.join(&shortened, energies), signs }
+    }
+
+    /// [`Reading::values`], from the two sides of each map's outputs and of each region's energy.
+    fn join(&self, shortened: &[[Vec<f32>; 2]], energies: [[f32; 2]; REGIONS]) -> Vec<f32> {
         let weight = |energy: f32| {
             let excess = energy / (MUTING_ENERGY * self.maps.len() as f32);
             (1.0 + (excess * excess) * (excess * excess)).sqrt().recip()
@@ -76,7 +81,7 @@ impl Regions {
             }
         }
         values.resize(self.len, 0.0);
-        Reading { values, signs }
+        values
     }
 
     pub(super) fn save(&self, sections: &mut Sections) {

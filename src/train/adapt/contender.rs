@@ -20,6 +20,7 @@ pub enum Contender {
     /// A model of the default method, adapted to the faces.
     Refitted(Recognizer),
     /// Descriptors are slow to learn, so those of the first fit are kept for every later one.
+    /// It `learns` if they come from that fit rather than from another model.
     Trained { recipe: Recipe, descriptors: Vec<Descriptor>, learns: bool },
 }
 

@@ -53,34 +53,19 @@ pub fn adapt(
     require_enough(recipe, faces.people())?;
     let built_in = builtin::named("default")?;
     let base = contender::base(serving, &built_in);
-    let mut contenders = match recipe {
-        Some(recipe) if recipe != base.model.recipe() && !contender::is_default(recipe) => {
-            vec![Contender::trained(recipe)]
-        }
-        _ => {
-            let mut all = vec![Contender::Fixed(base.clone())];
-            if base.model.id() != built_in.model.id() {
-                all.push(Contender::Fixed(built_in.clone()));
-            }
-            if require_repeats(faces.people()).is_ok() {
-                all.push(Contender::Refitted(base.clone()));
-                all.extend(recipe.is_none().then(Contender::mdkfda).transpose()?);
-            }
-            all
-        }
-    };
-
+    let mut contenders = line_up(recipe, &base, &built_in, faces)?;
     let mut incumbent = Contender::serving(serving, &base);
     let trial = Trial::new(faces, base.model.recipe().seed);
     let results = trial.run(&mut incumbent, &mut contenders, progress)?;
     let figures = Vec::from_iter(results.contenders.iter().map(|one| one.figures));
-    let winner = choose(&contenders, &figures, results.held_out);
+    let winner = best(&contenders, &figures, results.held_out);
     let chosen = &contenders[winner];
     let widening = results.contenders[winner].widening_since(&results.contenders[0]);
     let recognizer = chosen.finish(faces, widening, progress)?;
     let before = results.incumbent.performance(&serving.calibration);
     let after = results.contenders[winner].performance(&recognizer.calibration);
 
+    // The default method does best on research data, so a move to it needs only not to be worse.
     let leaves_for_default = serving.model.embedding().is_none() && !chosen.is_trained();
     let better = recognizer.model.id() != serving.model.id()
         && match before.zip(after) {
@@ -116,14 +101,45 @@ pub fn adapt(
     Ok(Adapted { recognizer, report })
 }
 
-/// The first contender, unless a later one does better.
-fn choose(contenders: &[Contender], figures: &[Option<Figures>], held_out: usize) -> usize {
-    (1..contenders.len()).fold(0, |leader, next| match figures[leader].zip(figures[next]) {
-        Some((old, new)) if contenders[next].is_trained() => {
-            let clear = held_out >= KERNEL_PHOTOS && new.merit() > old.merit() + KERNEL_LEAD;
-            if clear { next } else { leader }
+/// The contenders for `recipe`, in order of preference.
+fn line_up(
+    recipe: Option<&Recipe>,
+    base: &Recognizer,
+    built_in: &Recognizer,
+    faces: &FaceSet,
+) -> Result<Vec<Contender>> {
+    if let Some(recipe) = recipe
+        && recipe != base.model.recipe()
+        && !contender::is_default(recipe)
+    {
+        return Ok(vec![Contender::trained(recipe)]);
+    }
+    let mut all = vec![Contender::Fixed(base.clone())];
+    if base.model.id() != built_in.model.id() {
+        all.push(Contender::Fixed(built_in.clone()));
+    }
+    if require_repeats(faces.people()).is_ok() {
+        all.push(Contender::Refitted(base.clone()));
+        if recipe.is_none() {
+            all.push(Contender::mdkfda()?);
         }
-        Some((old, new)) if new.beats(&old) => next,
-        _ => leader,
-    })
+    }
+    Ok(all)
+}
+
+/// The first contender, unless a later one does better.
+fn best(contenders: &[Contender], figures: &[Option<Figures>], held_out: usize) -> usize {
+    let mut leader = 0;
+    for next in 1..contenders.len() {
+        let Some((old, new)) = figures[leader].zip(figures[next]) else { continue };
+        let wins = if contenders[next].is_trained() {
+            held_out >= KERNEL_PHOTOS && new.merit() > old.merit() + KERNEL_LEAD
+        } else {
+            new.beats(&old)
+        };
+        if wins {
+            leader = next;
+        }
+    }
+    leader
 }

@@ -79,19 +79,13 @@ impl Figures {
         let line = *ranked.get(ranked.len() / 100).filter(|_| !probes.is_empty())?;
         let share = |count: usize| count as f64 / probes.len() as f64;
         let right = || probes.iter().filter(|(_, right)| *right);
-        let moments = |values: &[f32]| {
-            let mean = |term: &dyn Fn(f64) -> f64| {
-                values.iter().map(|&value| term(value.into())).sum::<f64>() / values.len() as f64
-            };
-            let centre = mean(&|value| value);
-            (centre, mean(&|value| (value - centre).powi(2)))
-        };
-        let (own, other) =
-            (moments(&Vec::from_iter(probes.iter().map(|one| one.0))), moments(strangers));
+        let (own_mean, own_variance) = moments(probes.iter().map(|&(closeness, _)| closeness));
+        let (other_mean, other_variance) = moments(strangers.iter().copied());
+        let deviation = own_variance.midpoint(other_variance).max(1e-12).sqrt();
         Some(Self {
             rank_1: share(right().count()),
             dir: share(right().filter(|(closeness, _)| *closeness > line).count()),
-            separation: (own.0 - other.0) / own.1.midpoint(other.1).max(1e-12).sqrt(),
+            separation: (own_mean - other_mean) / deviation,
         })
     }
 
@@ -109,6 +103,14 @@ impl Figures {
         let gains = self.merit() > other.merit() || self.separation > other.separation;
         self.clearly_beats(other) || (no_worse && gains)
     }
+}
+
+/// The mean and the variance.
+fn moments(values: impl Iterator<Item = f32>) -> (f64, f64) {
+    let values: Vec<f64> = values.map(f64::from).collect();
+    let count = values.len() as f64;
+    let mean = values.iter().sum::<f64>() / count;
+    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / count)
 }
 
 impl Report {

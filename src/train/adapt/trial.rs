@@ -15,7 +15,7 @@ use crate::model::{Calibration, Model, Probe};
 use crate::progress::Progress;
 use crate::subspace::Findings;
 use crate::train::FaceSet;
-use crate::train::calibrate::{FOLDS, if_enough, shuffled_people, split};
+use crate::train::folds::{FOLDS, if_enough, shuffled_people, split};
 
 /// Enough to tell two models apart, and a bound on the time and memory that comparing takes.
 const MAX_FACES: usize = 1_500;
@@ -65,6 +65,7 @@ impl<'a> Trial<'a> {
     fn fold(&self, fold: usize) -> Fold {
         let [inside, outside] = split(&self.people, fold);
         let mut probes = Vec::new();
+        // Spares some photos of each person as probes, and returns the others.
         let mut rest = |people: &[Vec<usize>], fewest: usize| {
             let mut kept = Vec::new();
             for (turn, own) in (fold..).zip(people) {
@@ -72,7 +73,11 @@ impl<'a> Trial<'a> {
                 let spares = own.len() > fewest || (own.len() == 2 && turn % 2 == 0);
                 for (place, &face) in own.iter().enumerate() {
                     let spared = spares && place % FOLDS == fold % own.len().min(FOLDS);
-                    if spared { &mut probes } else { &mut kept }.push(face);
+                    if spared {
+                        probes.push(face);
+                    } else {
+                        kept.push(face);
+                    }
                 }
             }
             kept

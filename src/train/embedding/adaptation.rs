@@ -42,5 +42,5 @@ pub fn refit(base: &Model, faces: &FaceSet, progress: &Progress) -> Result<Model
 pub fn with_adaptation(model: &Model, adaptation: Option<Adaptation>) -> Model {
     let changed = |old: &Embedding| Projection::Embedding(Embedding { adaptation, ..old.clone() });
     let (recipe, descriptors) = (model.recipe().clone(), model.descriptors().to_vec());
-    Model::projected(recipe, descriptors, model.embedding().map(changed))
+    Model::new(recipe, descriptors, model.embedding().map(changed))
 }

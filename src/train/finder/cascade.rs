@@ -58,9 +58,9 @@ pub fn train(scenes: Faceless, settings: Settings, progress: &Progress) -> Resul
         let faces = (0..settings.samples).into_par_iter().map(one);
         let mut faces: Vec<_> = faces.filter_map(Result::transpose).collect::<Result<_>>()?;
         let limits = (settings.samples, settings.samples / 10);
-        let others =
+        let mut others =
             scenes.mine(phase + 1, limits, progress, |scene, rng| mistakes(scene, &stages, rng))?;
-        let (mut others, rng) = (others, &mut stream(settings.seed, phase + 2, 0));
+        let rng = &mut stream(settings.seed, phase + 2, 0);
         // The first stages see every window, so they are worth a longer search.
         let tries = (settings.samples / 150).clamp(20, 600) * if round < 7 { 10 } else { 3 };
         for _ in 0..count {

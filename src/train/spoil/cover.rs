@@ -2,11 +2,10 @@
 
 use rand::RngExt;
 
+use super::MIDDLE;
 use crate::geometry::Point;
 use crate::seeded::Rng;
 
-/// The column of the frame that runs down the middle of the face.
-const MIDDLE: f32 = 55.5;
 /// The side of the tile that a pattern repeats.
 const TILE: usize = 8;
 

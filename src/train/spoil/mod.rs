@@ -21,9 +21,34 @@ use shading::Shading;
 
 /// Places on a face are given in pixels of an aligned crop of this side.
 const FRAME: u32 = 112;
+/// The middle of the frame along either axis. That column runs down the middle of the face.
+const MIDDLE: f32 = (FRAME - 1) as f32 / 2.0;
 
 /// Steps in the order in which they would happen to a real photo.
 pub struct Spoiling(Vec<Step>);
+
+/// A [`Step`] before its amounts are drawn.
+#[derive(Clone, Copy)]
+enum Kind {
+    Cover,
+    Shade,
+    Expose,
+    Shrink,
+    Focus,
+    Tone,
+    Reframe,
+}
+
+/// How likely each kind of step is, in the order in which they are done.
+const CHANCES: [(Kind, f64); 7] = [
+    (Kind::Cover, 0.3),
+    (Kind::Shade, 0.16),
+    (Kind::Expose, 0.2),
+    (Kind::Shrink, 0.18),
+    (Kind::Focus, 0.16),
+    (Kind::Tone, 0.14),
+    (Kind::Reframe, 0.08),
+];
 
 enum Step {
     Cover(Box<Cover>),
@@ -70,11 +95,11 @@ pub fn spoilt_group(
 }
 
 impl Spoiling {
+    /// One to three steps.
     pub fn draw(rng: &mut Rng) -> Self {
-        const CHANCES: [f64; 7] = [0.3, 0.16, 0.2, 0.18, 0.16, 0.14, 0.08];
         loop {
-            let chosen = CHANCES.map(|chance| rng.random_bool(chance));
-            let kinds = Vec::from_iter((0..CHANCES.len()).filter(|&kind| chosen[kind]));
+            let chosen = CHANCES.iter().filter(|&&(_, chance)| rng.random_bool(chance));
+            let kinds = Vec::from_iter(chosen.map(|&(kind, _)| kind));
             if (1..=3).contains(&kinds.len()) {
                 return Self(kinds.into_iter().map(|kind| Step::draw(kind, rng)).collect());
             }
@@ -86,7 +111,8 @@ impl Spoiling {
         for step in &self.0 {
             face = step.apply(face, rng);
         }
-        if let (Place::Landmarks { eyes, .. }, false) = (&face.place, self.0.is_empty())
+        if !self.0.is_empty()
+            && let Place::Landmarks { eyes, .. } = &face.place
             && let Ok(found) = Locate::from(Choice::Eyes(*eyes)).one(&face.pixels)
         {
             face.place = found.place;
@@ -96,21 +122,23 @@ impl Spoiling {
 }
 
 impl Step {
-    fn draw(kind: usize, rng: &mut Rng) -> Self {
+    fn draw(kind: Kind, rng: &mut Rng) -> Self {
         let mut within = |low: f32, high: f32| rng.random_range(low..high);
         match kind {
-            0 => Self::Cover(Box::new(Cover::draw(rng))),
-            1 => Self::Shade(Shading::draw(rng)),
-            2 if within(0.0, 1.0) < 0.3 => Self::Expose { mean: within(10.0, 55.0) },
-            2 => Self::Expose { mean: within(170.0, 420.0) },
-            3 => Self::Shrink { eye_distance: 6.0 + 16.0 * within(0.0, 1.0).powi(2) },
-            4 if within(0.0, 1.0) < 0.4 => Self::Focus { sigma: within(1.0, 4.0), amount: 1.0 },
-            4 => Self::Focus { sigma: within(0.7, 2.0), amount: -within(0.5, 2.5) },
-            5 => Self::Tone {
+            Kind::Cover => Self::Cover(Box::new(Cover::draw(rng))),
+            Kind::Shade => Self::Shade(Shading::draw(rng)),
+            Kind::Expose if within(0.0, 1.0) < 0.3 => Self::Expose { mean: within(10.0, 55.0) },
+            Kind::Expose => Self::Expose { mean: within(170.0, 420.0) },
+            Kind::Shrink => Self::Shrink { eye_distance: 6.0 + 16.0 * within(0.0, 1.0).powi(2) },
+            Kind::Focus if within(0.0, 1.0) < 0.4 => {
+                Self::Focus { sigma: within(1.0, 4.0), amount: 1.0 }
+            }
+            Kind::Focus => Self::Focus { sigma: within(0.7, 2.0), amount: -within(0.5, 2.5) },
+            Kind::Tone => Self::Tone {
                 gamma: within(-0.7, 0.7).exp(),
                 noise: 12.0 * within(0.0, 1.0).powi(2),
             },
-            _ => {
+            Kind::Reframe => {
                 let across = within(0.7, 1.3);
                 let zoom = Point::new(across, across * within(0.85, 1.15));
                 Self::Reframe { zoom, drop: within(-14.0, 18.0) }
@@ -162,8 +190,8 @@ impl Step {
             Self::Reframe { zoom, drop } => {
                 let sampler = Sampler::new(&pixels, to_picture.scale() * zoom.x);
                 let pixels = GrayImage::from_fn(FRAME, FRAME, |x, y| {
-                    let at = Point::new(zoom.x * (x as f32 - 55.5), zoom.y * (y as f32 - 55.5));
-                    [sampler.at(to_picture.apply(at + Point::new(55.5, 55.5 + drop)))].into()
+                    let at = Point::new(zoom.x * (x as f32 - MIDDLE), zoom.y * (y as f32 - MIDDLE));
+                    [sampler.at(to_picture.apply(at + Point::new(MIDDLE, MIDDLE + drop)))].into()
                 });
                 return Face { pixels, place: Place::Whole };
             }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rand::RngExt;
 
-use super::FRAME;
+use super::{FRAME, MIDDLE};
 use crate::geometry::Point;
 use crate::seeded::Rng;
 use crate::simd::{Level, blur};
@@ -14,7 +14,7 @@ const SIDE: usize = FRAME as usize;
 /// An egg with a nose, eye sockets and lips: its height at each pixel of the frame.
 static RELIEF: LazyLock<Vec<f32>> = LazyLock::new(|| {
     let height = |index: usize| {
-        let (x, y) = (((index % SIDE) as f32 - 55.5).abs(), (index / SIDE) as f32);
+        let (x, y) = (((index % SIDE) as f32 - MIDDLE).abs(), (index / SIDE) as f32);
         let bump = |across: f32, down: f32, wide: f32, high: f32| {
             (-((x - across) / wide).powi(2) - ((y - down) / high).powi(2)).exp()
         };
