@@ -27,8 +27,10 @@ pub enum Error {
          face=center or eyes=x1,y1,x2,y2", .0.len()
     )]
     MultipleFaces(Vec<FaceBox>),
+    /// A face that was found, but is too poor to use.
     #[error("{0}")]
     PoorQuality(String),
+    /// Faces that are too few, or too alike, to train or to evaluate on.
     #[error("{0}")]
     NotEnoughData(String),
     #[error("the model file cannot be used: {0}")]

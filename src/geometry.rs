@@ -66,6 +66,7 @@ pub struct Eyes {
 }
 
 impl Eyes {
+    /// How far the eyes are above the middle of the face, in eye distances.
     const ABOVE_CENTRE: f32 = 0.45;
 
     /// Takes the two eyes in either order, as people differ on whose left is meant.
@@ -162,6 +163,9 @@ pub struct FaceBox {
 
 impl FaceBox {
     /// The square of side `side` about `centre`, clipped to a picture of the given size and never empty.
+    ///
+    /// # Panics
+    /// If the picture has no pixels.
     pub fn around(centre: Point, side: f32, (width, height): (u32, u32)) -> Self {
         let span = |middle: f32, limit: u32| {
             let start = ((middle + 0.5 - side / 2.0).round() as u32).min(limit - 1);
@@ -180,6 +184,7 @@ impl FaceBox {
         u64::from(self.width) * u64::from(self.height)
     }
 
+    /// Whether `point` lies on one of its pixels, their outer edges included.
     pub fn contains(self, point: Point) -> bool {
         let within = |value: f32, start: u32, len: u32| {
             (0.0..=len as f32).contains(&(value + 0.5 - start as f32))
@@ -229,6 +234,7 @@ impl Similarity {
         self.turn(point) + self.shift
     }
 
+    /// Not finite if the scale is 0.
     pub fn inverse(self) -> Self {
         let Point { x, y } = self.axis;
         let back = Self { axis: Point::new(x, -y) * (1.0 / (x * x + y * y)), ..self };

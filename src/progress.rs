@@ -5,8 +5,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::{Error, Result};
 
+/// Work that nobody watches takes a default one. Any thread may count steps or cancel.
 #[derive(Debug, Default)]
 pub struct Progress {
+    /// The current stage's name, and its number of steps.
     stage: Mutex<(String, u64)>,
     heading: Mutex<String>,
     done: AtomicU64,
@@ -48,6 +50,7 @@ impl Progress {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    /// Makes the work fail at its next step. It cannot be taken back.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }

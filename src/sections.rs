@@ -17,6 +17,7 @@ const VERSION: u32 = 1;
 
 const _: () = assert!(cfg!(target_endian = "little"), "arrays are stored as they lie in memory");
 
+/// Putting a name again replaces its section. Whatever fails to read is an [`Error::BadModel`].
 #[derive(Debug, Default, Clone)]
 pub struct Sections<'a>(BTreeMap<String, Cow<'a, [u8]>>);
 
@@ -52,6 +53,9 @@ impl<'a> Sections<'a> {
     }
 
     /// The file's bytes. Equal sections give equal bytes, in whatever order they were put.
+    ///
+    /// # Panics
+    /// If a name is longer than 255 bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut file = MAGIC.to_vec();
         file.extend(VERSION.to_le_bytes());

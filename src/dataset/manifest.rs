@@ -9,11 +9,15 @@ use super::table::{Row, Table};
 use crate::geometry::Eyes;
 use crate::{Error, Result};
 
+/// What an evaluation does with a photo.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Role {
     Train,
+    /// Enrolled.
     Gallery,
+    /// Sought; its person is enrolled.
     Probe,
+    /// Sought; its person is not enrolled.
     Stranger,
 }
 
@@ -50,6 +54,10 @@ pub struct Manifest {
 
 impl Manifest {
     /// Reads a CSV file, or a folder that holds a folder for each person.
+    ///
+    /// # Errors
+    /// If it cannot be read, lists no photos, or has a row that cannot be used, whose line is named.
+    /// The files that a CSV file lists are not opened.
     pub fn read(path: &Path) -> Result<Self> {
         if path.is_dir() {
             return folder::read(path);

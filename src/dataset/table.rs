@@ -25,6 +25,8 @@ pub struct Table {
 
 impl Table {
     /// Reads the rows below the first one that names every `required` column.
+    ///
+    /// Here and in a [`Row`], a column is named in small letters, with `_` for a space or a hyphen.
     pub fn read(path: &Path, required: &[&str]) -> Result<Self> {
         let bytes = std::fs::read(path).map_err(Error::io(path))?;
         let table = Self::parse(&bytes, path, required).map_err(Error::in_file(path))?;
@@ -136,6 +138,8 @@ impl<'a> Row<'a> {
         Ok(folder.join(self.required(column)?.replace('\\', "/")))
     }
 
+    /// A finite number, with a decimal point or comma. `None` if the cell is empty or says that the
+    /// value is missing, as `NA` does.
     pub fn number(&self, column: &str) -> Result<Option<f32>> {
         let parse = |cell: &str| {
             let thousands = cell.split_once(',').is_some_and(|(_, rest)| rest.len() == 3);

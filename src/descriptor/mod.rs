@@ -1,5 +1,7 @@
 //! From an aligned crop to a spatial histogram: normalise the light, give every pixel a code, and
 //! count the codes in each cell of a grid.
+//!
+//! The learned codes are those of Maturana's thesis (2012), here *the thesis*; see `docs/methods.md`.
 
 pub mod gabor;
 pub mod grid;
@@ -52,6 +54,9 @@ pub struct Descriptor {
 
 impl Descriptor {
     /// The histogram of every cell of `crop`, which is square.
+    ///
+    /// # Panics
+    /// It may, unless the recipe passes [`DescriptorRecipe::check`] at the size of `crop`.
     pub fn describe(&self, crop: &GrayImage) -> Histograms {
         let mut counter = histograms::Counter::new(self.recipe.code.bins(), crop.len());
         let (mut codes, mut index) = (Vec::new(), 0);

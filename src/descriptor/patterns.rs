@@ -36,6 +36,9 @@ impl Patterns {
     }
 
     /// For each cell, `bits` different neighbours of its own.
+    ///
+    /// # Panics
+    /// If the [`neighbourhood`] of `radius` has fewer than `bits` offsets.
     pub fn random(cells: usize, bits: u32, radius: u32, seed: u64) -> Self {
         let draw = |cell| {
             let mut neighbours = neighbourhood(radius);

@@ -13,6 +13,7 @@ pub struct Plane {
 }
 
 impl Plane {
+    /// `border` is at least the radius of the codes that will be read.
     pub fn new(crop: &GrayImage, border: u32) -> Self {
         let (width, border) = (crop.width() as usize, border as usize);
         let stride = width + 2 * border;
@@ -27,6 +28,7 @@ impl Plane {
         &self.bytes
     }
 
+    /// Where `cell` of the crop lies in [`Self::bytes`].
     pub fn window(&self, cell: Cell) -> Window<'_> {
         let start = (cell.y + self.border) * self.stride + cell.x + self.border;
         Window {

@@ -27,9 +27,10 @@ pub enum CodeRecipe {
     Lbp { bits: u32 },
     /// Each cell draws its `bits` neighbours at random.
     Rlbp { bits: u32 },
-    /// Each cell learns the `bits` neighbours that its pixels are compared with.
+    /// Each cell learns the `bits` neighbours that its pixels are compared with (Maturana, Mery and
+    /// Soto, FG 2011).
     Dlbp { bits: u32 },
-    /// Each cell learns a tree of comparisons.
+    /// Each cell learns a tree of comparisons (Maturana, Mery and Soto, ACCV 2010).
     Dtlbp { depth: u32 },
     /// DLBP on the response of each band of `bank`.
     GaborDlbp { bits: u32, bank: GaborBank },
@@ -63,7 +64,7 @@ impl DescriptorRecipe {
         weighted: true,
     };
 
-    /// The pictures that are described, one after the other: the crop, or its Gabor responses.
+    /// How many pictures are described, one after the other: the crop, or its Gabor responses.
     pub fn bands(&self) -> usize {
         match self.code {
             CodeRecipe::GaborDlbp { bank, .. } => bank.bands(),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::trial::{Outcome, Trial};
 use crate::seeded;
 
-/// DIR is measured where this share of strangers is named.
+/// DIR, the detection and identification rate, is measured where this share of strangers is named.
 pub const STRANGER_RATE: f64 = 0.01;
 const STEPS_A_DECADE: usize = 8;
 const DECADES: usize = 4;
@@ -28,6 +28,7 @@ pub fn verification_lines(mut impostors: Vec<f32>) -> Vec<f32> {
     false_accept_rates().map(|rate| line(rate).unwrap_or(f32::INFINITY)).collect()
 }
 
+/// How many `of` make up no more than `rate`, whichever way the product rounds.
 fn allowed(rate: f64, of: usize) -> usize {
     (rate * of as f64 + 1e-6) as usize
 }
@@ -98,6 +99,7 @@ impl<'a> Tally<'a> {
         probes.map(|probe| probe.photo).collect::<HashSet<_>>().len()
     }
 
+    /// 0 without probes.
     pub fn rate(&self, measure: Measure) -> f64 {
         self.weighted_rate(measure, |_| 1).unwrap_or_default()
     }
@@ -175,6 +177,7 @@ fn stranger_line(strangers: &[&Outcome], weight: impl Fn(&Outcome) -> usize) -> 
     excess.map_or(f32::INFINITY, |stranger| stranger.rival_distance)
 }
 
+/// Wilson's 95% score interval.
 fn wilson(share: f64, samples: usize) -> [f64; 2] {
     let spread = 1.96f64.powi(2) / samples.max(1) as f64;
     let reach = (spread * (share * (1.0 - share) + spread / 4.0)).sqrt();

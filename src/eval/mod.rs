@@ -34,9 +34,11 @@ pub use shelf::{Form, Shelf};
 use trainer::Trainer;
 use trial::Trial;
 
+/// What an evaluation measures.
 pub enum Contender {
     /// Trained by the evaluation.
     Recipe(Recipe),
+    /// Measured as it is, and also as the service would run it.
     Trained(Recognizer),
 }
 
@@ -57,6 +59,10 @@ pub struct Evaluation {
 
 impl Evaluation {
     /// Measures every contender on each manifest or folder of `datasets`.
+    ///
+    /// # Errors
+    /// If a manifest or a photo cannot be read, its roles would give a wrong figure, or a recipe cannot
+    /// be trained. A photo in which no face is found is counted, not refused.
     pub fn run(&self, datasets: &[PathBuf], progress: &Progress) -> Result<Report> {
         // Every list is checked before the first long step.
         let manifests: Vec<_> =
@@ -224,6 +230,7 @@ fn notes(
     notes
 }
 
+/// The average of some of `faces`, aligned as `recipe` says. Black if there are none.
 pub fn mean_face(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<GrayImage> {
     const ENOUGH: usize = 200;
     let crops = faces.at_most(ENOUGH, 0).map("averaging", progress, |face| recipe.align(face))?;

@@ -46,7 +46,8 @@ impl<'a> Trainer<'a> {
         Ok(trained)
     }
 
-    /// With weights where anything is learned, so that they serve a later recipe whether it wants weights or not.
+    /// With weights where anything is learned, so that they serve a later recipe whether it wants
+    /// weights or not.
     fn train_descriptors(
         &mut self,
         recipe: &Recipe,

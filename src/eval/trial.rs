@@ -87,6 +87,7 @@ impl Trial {
     }
 }
 
+/// Ranks everyone for `photo`, keeping every `stride`th distance to a wrong person.
 fn seek(gallery: &Gallery, shelf: &Shelf, photo: usize, stride: usize) -> Result<Sought> {
     let (mut people, mut times) = (Vec::new(), None);
     if let Some(face) = shelf.face(photo, Form::Probe)? {

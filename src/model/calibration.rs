@@ -108,6 +108,7 @@ impl Situation<'_> {
 }
 
 impl Calibration {
+    /// How many deviations nearer than two unrelated photos `distance` is.
     pub fn standing(&self, distance: Distance) -> f32 {
         (distance.closeness() - self.centre) / self.deviation
     }
@@ -135,6 +136,8 @@ impl Calibration {
         let coarse = f32::from(is_coarse) * self.poor * (1.0 - quality.score.powi(2));
         let doubt = (doubt + DOUBT_MARGIN * (doubt - CLEAR_DOUBT).max(0.0)) / self.deviation;
         let expected = TAIL_PER_CROWDING * (self.camera + doubt + blank);
+
+        // Crowding is expected from the faces, and seen in the runners-up as far as they are trusted.
         let witnesses = match runners_up.len() {
             Situation::RUNNERS_UP.. => chances - 1.0,
             few => few as f32,
@@ -165,6 +168,7 @@ impl Calibration {
         excesses.get(excesses.len().saturating_sub(1) / 2).map_or(0.0, |median| median.max(0.0))
     }
 
+    /// Refuses figures that no training gives, as a model file may hold any.
     pub fn check(&self) -> Result<()> {
         require_within("the calibration's centre", self.centre, -100.0..=100.0)?;
         require_within("the calibration's deviation", self.deviation, 1e-6..=100.0)?;

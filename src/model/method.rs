@@ -49,6 +49,10 @@ impl FromStr for Method {
 
 impl Method {
     /// The checked recipe.
+    ///
+    /// # Errors
+    /// [`Error::Invalid`] for an unknown method or parameter, or a value out of range. Parsing a
+    /// `Method` checks none of these.
     pub fn recipe(&self) -> Result<Recipe> {
         let mut params = self.params.clone();
         let recipe = match self.name.as_str() {

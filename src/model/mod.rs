@@ -116,13 +116,12 @@ impl Model {
     }
 
     /// Whether the model holds vectors of the faces that it was trained on, as a kernel model and an
-    /// adapted one do.
-    /// Erasing one of those people then has to remove or retrain the model too.
+    /// adapted one do. Erasing one of those people then has to remove or retrain the model too.
     pub fn holds_training_faces(&self) -> bool {
         self.projection.as_ref().is_some_and(Projection::holds_training_faces)
     }
 
-    /// This model with only the best `dimension` directions of its projection, if it has one.
+    /// This model with only the best `dimension` directions of its subspace, if it has one.
     pub fn leading(&self, dimension: usize) -> Option<Self> {
         let projection = self.projection.as_ref()?.leading(dimension)?;
         Some(Self::new(self.recipe.clone(), self.descriptors.clone(), Some(projection)))
@@ -136,15 +135,20 @@ impl Model {
         }
     }
 
+    /// The template of `face`, with its quality.
     pub fn probe(&self, face: &Face) -> Probe {
         Probe { template: self.template(face), quality: Quality::of(face) }
     }
 
+    /// Aligns `face` and describes it, on the calling thread.
     pub fn template(&self, face: &Face) -> Template {
         self.template_of_crop(&self.recipe.align(face))
     }
 
     /// `crop` is what [`Recipe::align`] makes.
+    ///
+    /// # Panics
+    /// It may, if `crop` has another size.
     pub fn template_of_crop(&self, crop: &GrayImage) -> Template {
         if let Some(projection) = &self.projection {
             return projection.template(&self.descriptors, crop);

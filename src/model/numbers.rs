@@ -9,6 +9,9 @@ const DOUBT_SCALE: f32 = 1.0 / 1_048_576.0;
 
 impl Template {
     /// For a code or a vector, the cosine of two lists is that of the templates.
+    ///
+    /// # Panics
+    /// If it holds histograms that `space` has no room for.
     pub fn to_numbers(&self, space: &Space) -> Vec<f32> {
         match (self, space) {
             (Self::Vector(values), _) => values.clone(),

@@ -59,6 +59,7 @@ impl Input {
         inputs.iter().map(len).collect()
     }
 
+    /// The vector of each of `inputs`, as long as [`Self::lens`] says and not yet of unit length.
     pub fn read_all(
         inputs: &[Self],
         descriptors: &[Descriptor],

@@ -42,8 +42,11 @@ pub enum Metric {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Schedule {
+    /// How often DLBP's search of a cell starts from random neighbours.
     pub restarts: u32,
+    /// The steps of each such climb.
     pub iterations: u32,
+    /// How many replacements of one neighbour a step tries.
     pub tweaks: u32,
     /// Past this many faces, a seeded choice of people is learned from.
     pub max_faces: u32,
@@ -65,6 +68,7 @@ impl Schedule {
 }
 
 impl Recipe {
+    /// The crop that descriptors and projections read, `size` pixels square.
     pub fn align(&self, face: &Face) -> GrayImage {
         self.alignment.apply(face, self.size)
     }

@@ -25,6 +25,7 @@ pub(super) fn directions(
     Ok(product(axes.as_ref(), best.as_ref()))
 }
 
+/// As [`directions`], with no principal components dropped first.
 fn best(
     recipe: &SubspaceRecipe,
     faces: &Matrix,

@@ -33,6 +33,12 @@ pub(super) struct Solution {
 }
 
 /// Fits `recipe` to faces whose inputs are `lens` long. Face `i` shows `people[i]`.
+///
+/// The same `seed` gives the same bits on any number of threads. A face may be loaded more than once.
+///
+/// # Errors
+/// [`Invalid`](crate::Error::Invalid) if the recipe or a loaded face does not fit `lens`, and
+/// [`NotEnoughData`](crate::Error::NotEnoughData) if the faces are too few or all alike.
 pub fn fit(
     recipe: &SubspaceRecipe,
     lens: &[usize],

@@ -133,6 +133,9 @@ pub struct Cholesky(Matrix);
 
 impl Cholesky {
     /// Factors `symmetric + ridge · I`.
+    ///
+    /// # Errors
+    /// [`Error::NotEnoughData`] if that is not positive definite.
     pub fn new(mut symmetric: Matrix, ridge: f64) -> Result<Self> {
         let size = symmetric.nrows();
         (0..size).for_each(|index| symmetric[(index, index)] += ridge);

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::progress::Progress;
 
 const MAX_ROUNDS: usize = 20;
+/// The search ends once no weight would move by this much.
 const SETTLED: f64 = 1e-3;
 
 /// Added to the diagonal of a Gram matrix, which repeated photos make singular.

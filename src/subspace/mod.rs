@@ -4,6 +4,8 @@
 //! A face is one or more vectors, its *inputs*. Base kernels compare it with a *basis* of training
 //! faces; their weighted sum, times a factor that depends on the face, is its *kernel row*; and a
 //! linear map takes that row to a few numbers.
+//!
+//! MDKFDA is multiple data-dependent kernel Fisher discriminant analysis; see `docs/mdkfda.md`.
 
 mod criterion;
 mod dual;

@@ -73,6 +73,7 @@ impl Coordinates {
     }
 }
 
+/// Writes the columns of `coordinates`, each times its factor, into `faces` from column `first` on.
 fn place(faces: &mut Matrix, first: usize, coordinates: View, factors: &[f64]) {
     for (index, factor) in factors.iter().enumerate() {
         let parts =

@@ -89,8 +89,11 @@ impl KernelKind {
     }
 }
 
+/// The default of [`KernelKind::Gaussian`].
 pub const WIDTH: f32 = 2.0;
+/// The default of [`KernelKind::Polynomial`].
 pub const DEGREE: u8 = 2;
+/// The default of a [`Criterion`] on pixels.
 pub const RIDGE: f32 = 0.05;
 
 impl FactorRecipe {

@@ -11,6 +11,7 @@ use crate::sections::Sections;
 use crate::simd::{Level, vectors};
 use crate::{Error, Result};
 
+/// A trained [`SubspaceRecipe`], as [`fit`](super::fit()) makes it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Subspace {
     pub(super) recipe: SubspaceRecipe,
@@ -96,6 +97,9 @@ impl Subspace {
     }
 
     /// Projects a face whose `inputs` are as long as those it was fitted to.
+    ///
+    /// # Panics
+    /// It may, if they are not.
     pub fn project(&self, mut inputs: Vec<Vec<f32>>) -> Vec<f32> {
         inputs.iter_mut().for_each(|input| scale_to_unit(input));
         let mut row =

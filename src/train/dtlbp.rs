@@ -129,6 +129,7 @@ impl Grower<'_> {
     }
 }
 
+/// `split(count, of)` of [`Grower::best_test`], in [`PARTS`] of a nat.
 fn split(count: usize, of: usize) -> i64 {
     fn exact(n: usize) -> i64 {
         (n as f64 * (n.max(1) as f64).ln() * PARTS).round() as i64

@@ -15,6 +15,7 @@ use crate::vision::Face;
 
 type Loader<'a> = dyn Fn(usize) -> Result<Face> + Send + Sync + 'a;
 
+/// Clones and subsets share the loader, and hold no picture.
 #[derive(Clone)]
 pub struct FaceSet<'a> {
     people: Vec<u32>,
@@ -42,10 +43,12 @@ impl<'a> FaceSet<'a> {
         &self.people
     }
 
+    /// Loads the face anew.
     pub fn face(&self, index: usize) -> Result<Face> {
         (self.load)(self.sources[index])
     }
 
+    /// Its face `i` is face `indices[i]` of this set.
     pub fn subset(&self, indices: &[usize]) -> Self {
         Self {
             people: indices.iter().map(|&index| self.people[index]).collect(),

@@ -25,6 +25,12 @@ use crate::progress::Progress;
 pub use face_set::FaceSet;
 
 /// Fits `recipe` to `faces`, and calibrates it.
+///
+/// # Errors
+/// [`Invalid`](crate::Error::Invalid) if the recipe fails its check,
+/// [`NotEnoughData`](crate::Error::NotEnoughData) if the faces are too few or all alike,
+/// [`TooLarge`](crate::Error::TooLarge) if a descriptor would need too much memory,
+/// [`Cancelled`](crate::Error::Cancelled), and whatever loading a face fails with.
 pub fn train(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Recognizer> {
     require_enough(recipe, faces.people())?;
     let model = Arc::new(fit(recipe, faces, progress)?);
@@ -32,6 +38,8 @@ pub fn train(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Re
     Ok(Recognizer { model, calibration })
 }
 
+/// As [`train`] without the calibration, which fits a projection up to five more times. The model
+/// gives distances, but no scores.
 pub fn fit(recipe: &Recipe, faces: &FaceSet, progress: &Progress) -> Result<Model> {
     fit_with(recipe, &[], faces, progress)
 }

@@ -11,6 +11,7 @@ use crate::simd::{Level, overlap};
 /// they are sampled.
 const MAX_SAME_PAIRS_PER_FACE: usize = 16;
 
+/// Indices of faces: of one person, and of two.
 #[derive(Debug, Clone)]
 pub struct Pairs {
     pub same: Vec<[u32; 2]>,

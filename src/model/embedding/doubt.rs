@@ -17,6 +17,7 @@ pub struct Doubt {
 impl Doubt {
     pub const FUNCTIONS: usize = 48;
 
+    /// The value of each function at `signs`.
     pub fn functions(&self, signs: &[f32]) -> Vec<f32> {
         let dots = vectors::dots(Level::new(), &self.weights, signs);
         dots.iter().zip(&self.biases).map(|(dot, bias)| (dot + bias).max(0.0)).collect()

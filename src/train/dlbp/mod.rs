@@ -23,6 +23,7 @@ pub trait Criterion {
     fn tweaked(&mut self, slot: usize, neighbours: &[usize]) -> Vec<f64>;
 }
 
+/// What the search of every cell shares. Each cell has a random stream of its own.
 pub struct Search<'a> {
     /// The training crops, their light normalised.
     pub planes: &'a [Plane],

@@ -20,7 +20,10 @@ const WEIGHT: f64 = 0.4;
 /// strangers against people who are enrolled later.
 const BETWEEN: f64 = 0.01;
 
-/// `base`, which has an embedding, with any adaptation that it has replaced by one to `faces`.
+/// `base` adapted to `faces`, in place of any adaptation that it has.
+///
+/// # Panics
+/// If `base` is not of the default method.
 pub fn refit(base: &Model, faces: &FaceSet, progress: &Progress) -> Result<Model> {
     let embedding = base.embedding().expect("only an embedding is adapted");
     let faces = faces.at_most(MAX_FACES, base.recipe().seed);

@@ -27,6 +27,7 @@ pub fn ratio(rng: &mut Rng, range: Range<f32>) -> f32 {
     range.start * (range.end / range.start).powf(rng.random())
 }
 
+/// The step of length 1 at this angle from the x axis.
 pub fn direction(degrees: f32) -> Point {
     Point::new(degrees.to_radians().cos(), degrees.to_radians().sin())
 }

@@ -23,6 +23,7 @@ const MAX_SIDE: f32 = 640.0;
 pub const EYE_DISTANCE: f32 = 11.0;
 const SCENES_PER_BATCH: usize = 16;
 
+/// Reads pictures that show no face, for [`super::detector::train`].
 pub fn load_backgrounds(paths: &[PathBuf], progress: &Progress) -> Result<Vec<GrayImage>> {
     progress.begin("reading backgrounds", paths.len());
     let load = |path: &PathBuf| {

@@ -26,6 +26,7 @@ const BATCH: usize = 2_000;
 /// outweigh the rest.
 const LONGEST_STEP: f32 = 2.5;
 
+/// Fits each stage by ridge regression: supervised descent (Xiong and De la Torre, CVPR 2013).
 pub fn train(faces: &[MarkedFace], settings: Settings, progress: &Progress) -> Result<Landmarker> {
     settings.check()?;
     let mut model = Landmarker { mean: mean_shape(faces)?, rough: Vec::new(), fine: Vec::new() };
