@@ -49,6 +49,10 @@ fn gallery_of(entries: impl IntoIterator<Item = (Owner, Template)>) -> Gallery {
     gallery
 }
 
+fn clear(template: Template) -> Probe {
+    Probe { template, quality: Quality { score: 1.0, flaws: Vec::new() } }
+}
+
 fn id(person: u32) -> Uuid {
     Owner::numbered(0, person).person
 }
@@ -60,21 +64,26 @@ fn a_shortlist_names_whom_an_exact_scan_names_even_near_the_threshold() {
     let gallery = gallery_of(traits.entries(12_000));
     let (exact, policy) = (gallery.exact(), Policy::default());
     let (mut named, mut near_threshold, mut same, mut shift) = (0, 0, 0, 0.0);
+    let (mut warned, mut best) = (0, 0);
     for index in 0..2_000 {
         let share = 0.1 + 0.05 * (index % 7) as f32;
         let template = traits.code(6 * index as u32, FACES + index, share);
-        let probe = [Probe { template, quality: Quality { score: 1.0, flaws: Vec::new() } }];
+        let probe = [clear(template)];
         let [want, got] =
             [&exact, &gallery].map(|one| one.identify(&calibration, &probe, &policy).remove(0));
         if let Ok(person) = want.person {
             named += 1;
             near_threshold += usize::from(want.candidates[0].score.0 < 0.6);
             same += usize::from(got.candidates[0].person == person);
+            let resembles = gallery.review(&calibration, &probe[0], Uuid::max()).resembles;
+            warned += usize::from(resembles.is_some_and(|other| other.person == person));
+            best += usize::from(gallery.best_match(&probe[0].template).unwrap().0 == person);
             shift += (got.candidates[0].score.0 - want.candidates[0].score.0).abs();
         }
     }
     assert!(named >= 1_000 && near_threshold >= 50, "{named} named, {near_threshold} barely");
-    assert!(1_000 * same >= 999 * named, "{same} of {named}");
+    assert!(1_000 * same.min(best) >= 999 * named, "{same} and {best} of {named}");
+    assert!(100 * warned >= 99 * named, "enrolling warns of {warned} of {named}");
     assert!(shift / (named as f32) < 0.005, "scores move by {shift} in all");
 }
 
@@ -135,5 +144,18 @@ fn codes_of_any_length_keep_their_cosines_and_give_as_many_people_as_asked() {
         }
         let blank = Template::Code(Code::new(&vec![0.0; len], 0.0));
         assert_eq!(gallery.nearest_people(&blank, 2), gallery.exact().nearest_people(&blank, 2));
+    }
+}
+
+#[test]
+fn the_faces_of_a_picture_get_the_candidates_that_each_gets_alone() {
+    let (calibration, traits) =
+        (builtin::named("default").unwrap().calibration, Traits::new(2_048));
+    let (gallery, policy) = (gallery_of(traits.entries(12_000)), Policy::default());
+    let probes = Vec::from_iter((0..40).map(|index| clear(traits.code(400 * index, FACES, 0.4))));
+    let together = gallery.identify(&calibration, &probes, &policy);
+    assert_eq!(together.len(), probes.len());
+    for (probe, verdict) in probes.into_iter().zip(together) {
+        assert_eq!(gallery.identify(&calibration, &[probe], &policy), [verdict]);
     }
 }

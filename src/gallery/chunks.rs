@@ -1,4 +1,4 @@
-//! Templates in the order of their enrolment, each person scoring by their nearest face.
+//! Templates in the order in which they were added, each person scoring by their nearest face.
 
 use std::sync::Arc;
 
@@ -67,14 +67,21 @@ impl Chunks {
         Self(self.0.iter().filter(holds).cloned().collect())
     }
 
-    /// Gives `visit` the distance to each face.
-    pub fn scan(&self, space: &Space, probe: &Template, mut visit: impl FnMut(Near)) {
-        let (probe, mut distances) = (Probe::new(space, probe), Vec::new());
+    /// Gives `visit` each probe's place and its distance to each face. All the probes read a chunk
+    /// while it is in the cache.
+    pub fn scan(&self, space: &Space, probes: &[&Template], mut visit: impl FnMut(usize, Near)) {
+        let probes = Vec::from_iter(probes.iter().map(|probe| Probe::new(space, probe)));
+        let mut distances = Vec::new();
         for chunk in &self.0 {
-            chunk.block.push_distances(&probe, &mut distances);
-            for (owner, distance) in chunk.owners.iter().zip(distances.drain(..)) {
-                let person = owner.person;
-                visit(Near { person, distance, averaged: 1, agreement: 0.0, doubt: 0.0 });
+            for (place, probe) in probes.iter().enumerate() {
+                chunk.block.push_distances(probe, &mut distances);
+                for (owner, distance) in chunk.owners.iter().zip(distances.drain(..)) {
+                    let person = owner.person;
+                    visit(
+                        place,
+                        Near { person, distance, averaged: 1, agreement: 0.0, doubt: 0.0 },
+                    );
+                }
             }
         }
     }

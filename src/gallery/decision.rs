@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Gallery, Near, Owner};
+use super::{Gallery, Near, Owner, Wanted};
 use crate::Result;
 use crate::error::require_within;
 use crate::model::calibration::Situation;
@@ -128,8 +128,13 @@ impl Gallery {
         probes: &[Probe],
         policy: &Policy,
     ) -> Vec<Verdict> {
+        let templates = Vec::from_iter(probes.iter().map(|probe| &probe.template));
+        let wanted = Wanted::Nearest(policy.top.max(1 + Situation::RUNNERS_UP));
+        let nearest = self.nearest_to_each(&templates, wanted);
+        let judge =
+            |(probe, nearest): (_, Vec<_>)| self.judge(calibration, probe, &nearest, policy);
         let (mut verdicts, leads): (Vec<Verdict>, Vec<f32>) =
-            probes.iter().map(|probe| self.judge(calibration, probe, policy)).unzip();
+            probes.iter().zip(nearest).map(judge).unzip();
         let mut named = Vec::from_iter(
             verdicts.iter().enumerate().filter_map(|(face, one)| Some((one.person.ok()?, face))),
         );
@@ -142,14 +147,19 @@ impl Gallery {
         verdicts
     }
 
-    /// With how far the nearest person stands above the line.
-    fn judge(&self, calibration: &Calibration, probe: &Probe, policy: &Policy) -> (Verdict, f32) {
-        let nearest = self.nearest(&probe.template, policy.top.max(1 + Situation::RUNNERS_UP));
+    /// The verdict on a probe, and how far the first of its `nearest` people stands above the line.
+    fn judge(
+        &self,
+        calibration: &Calibration,
+        probe: &Probe,
+        nearest: &[Near],
+        policy: &Policy,
+    ) -> (Verdict, f32) {
         let Some(best) = nearest.first() else {
             return (Verdict { person: Err(Reason::EmptyCollection), candidates: Vec::new() }, 0.0);
         };
         let scorer =
-            Scorer::new(calibration, probe, &nearest, self.chances(None), policy.stranger_rate);
+            Scorer::new(calibration, probe, nearest, self.chances(None), policy.stranger_rate);
         let passes = |near| scorer.candidate(near).score >= policy.threshold;
         let lead = scorer.lead(best);
         let would_pass_if_clear = Score::of_lead(lead + scorer.penalty) >= policy.threshold;

@@ -6,10 +6,10 @@ pub mod decision;
 mod histogram_block;
 mod inverted_block;
 mod means;
+mod nearest;
 mod review;
 mod vector_block;
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use uuid::Uuid;
@@ -18,6 +18,7 @@ use crate::model::{Code, Distance, Model, Space, Template};
 use chunks::Chunks;
 pub use decision::{Candidate, Policy, Reason, Verdict, compare};
 use means::Means;
+use nearest::{Near, Nearest, Wanted};
 pub use review::Review;
 
 const FOREIGN: &str = "a gallery meets only its own model's templates";
@@ -49,19 +50,6 @@ pub struct Gallery {
 enum Store {
     Chunks(Chunks),
     Means(Means),
-}
-
-/// How near a person is to a probe.
-#[derive(Debug, Clone, Copy)]
-struct Near {
-    person: Uuid,
-    distance: Distance,
-    /// How many faces the distance is to the mean of.
-    averaged: usize,
-    /// The mean cosine between them; 0 for one face.
-    agreement: f32,
-    /// Their mean [`Template::doubt`].
-    doubt: f32,
 }
 
 fn code(template: &Template) -> &Code {
@@ -150,29 +138,32 @@ impl Gallery {
     /// A large gallery of codes scores only a shortlist. Every distance is still exact, and a match is
     /// very nearly never missed, but a stranger among the runners-up may give way to the next.
     pub fn nearest_people(&self, probe: &Template, top: usize) -> Vec<(Uuid, Distance)> {
-        self.nearest(probe, top).iter().map(|near| (near.person, near.distance)).collect()
+        let nearest = self.nearest(probe, Wanted::Nearest(top));
+        nearest.iter().map(|near| (near.person, near.distance)).collect()
     }
 
-    fn nearest(&self, probe: &Template, top: usize) -> Vec<Near> {
-        let prune = |nearest: &mut Vec<Near>| {
-            nearest.sort_unstable_by(|a, b| {
-                a.distance.0.total_cmp(&b.distance.0).then(a.person.cmp(&b.person))
-            });
-            let mut seen = HashSet::with_capacity(nearest.len());
-            nearest.retain(|near| seen.len() < top && seen.insert(near.person));
-        };
-        let (mut nearest, mut bound) = (Vec::new(), Distance(f32::INFINITY));
-        self.scan(probe, top, |near| {
-            if near.distance <= bound {
-                nearest.push(near);
-                if nearest.len() / 2 > top.max(16) {
-                    prune(&mut nearest);
-                    bound = nearest.get(top.wrapping_sub(1)).map_or(bound, |last| last.distance);
-                }
+    /// The nearest person, if they are near enough to be named, and otherwise someone about as near.
+    /// In a large gallery this is quicker than [`Self::nearest_people`], as it seeks no runners-up.
+    pub fn best_match(&self, probe: &Template) -> Option<(Uuid, Distance)> {
+        self.nearest(probe, Wanted::Match).first().map(|near| (near.person, near.distance))
+    }
+
+    fn nearest(&self, probe: &Template, wanted: Wanted) -> Vec<Near> {
+        self.nearest_to_each(&[probe], wanted).swap_remove(0)
+    }
+
+    /// Quicker than a search for each, as they share what is read from memory.
+    fn nearest_to_each(&self, probes: &[&Template], wanted: Wanted) -> Vec<Vec<Near>> {
+        let mut nearest = vec![Nearest::new(wanted.people()); probes.len()];
+        let visit = |place: usize, near| nearest[place].offer(near);
+        match &self.store {
+            Store::Chunks(chunks) => chunks.scan(self.model.space(), probes, visit),
+            Store::Means(means) => {
+                let codes = Vec::from_iter(probes.iter().copied().map(code));
+                means.scan(&codes, (!self.exact).then_some(wanted), visit);
             }
-        });
-        prune(&mut nearest);
-        nearest
+        }
+        nearest.into_iter().map(Nearest::finish).collect()
     }
 
     /// How near one person is, if they have a face.
@@ -182,8 +173,8 @@ impl Gallery {
             Store::Means(means) => return means.near(code(probe), person),
         };
         let mut own = Vec::new();
-        let keep = |near: Near| own.extend((near.person == person).then_some(near));
-        chunks.scan(self.model.space(), probe, keep);
+        let keep = |_, near: Near| own.extend((near.person == person).then_some(near));
+        chunks.scan(self.model.space(), &[probe], keep);
         own.into_iter().min_by(|a, b| a.distance.0.total_cmp(&b.distance.0))
     }
 
@@ -196,14 +187,6 @@ impl Gallery {
             }
             (Store::Means(means), None) => means.people(),
             (Store::Means(_), Some(_)) => 1,
-        }
-    }
-
-    /// Gives `visit` at least those who may be among the `top` nearest.
-    fn scan(&self, probe: &Template, top: usize, visit: impl FnMut(Near)) {
-        match &self.store {
-            Store::Chunks(chunks) => chunks.scan(self.model.space(), probe, visit),
-            Store::Means(means) => means.scan(code(probe), (!self.exact).then_some(top), visit),
         }
     }
 }

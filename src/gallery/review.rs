@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::decision::Scorer;
-use super::{Candidate, Gallery, Policy};
+use super::{Candidate, Gallery, Policy, Wanted};
 use crate::model::calibration::Situation;
 use crate::model::{Calibration, Distance, Probe};
 
@@ -24,12 +24,7 @@ impl Gallery {
     /// Looks at a face that is about to be enrolled as `person`.
     pub fn review(&self, calibration: &Calibration, probe: &Probe, person: Uuid) -> Review {
         let policy = Policy::default();
-        let nearest = self.nearest(&probe.template, 1 + Situation::RUNNERS_UP);
-        let resembles = nearest.first().filter(|best| best.person != person).map(|best| {
-            Scorer::new(calibration, probe, &nearest, self.chances(None), policy.stranger_rate)
-                .candidate(best)
-        });
-        let resembles = resembles.filter(|other| other.score >= policy.threshold);
+        let resembles = self.match_other_than(person, calibration, probe, &policy);
         let unlike_own = self.near(&probe.template, person).is_some_and(|own| {
             let strangers =
                 calibration.exceeded_by(UNLIKE_SHARE / self.chances(Some(person)) as f32);
@@ -40,5 +35,26 @@ impl Gallery {
                 || (resembles.is_some() && fails())
         });
         Review { resembles, unlike_own }
+    }
+
+    /// Whom the face matches best, unless that is nobody or `person`.
+    fn match_other_than(
+        &self,
+        person: Uuid,
+        calibration: &Calibration,
+        probe: &Probe,
+        policy: &Policy,
+    ) -> Option<Candidate> {
+        // Runners-up can only raise the line, so most faces need no search for them.
+        let chances = self.chances(None);
+        let lowest_line = calibration.exceeded_by(policy.stranger_rate / chances as f32);
+        let (best, distance) = self.best_match(&probe.template)?;
+        if best == person || calibration.standing(distance) < lowest_line {
+            return None;
+        }
+        let nearest = self.nearest(&probe.template, Wanted::Nearest(1 + Situation::RUNNERS_UP));
+        let scorer = Scorer::new(calibration, probe, &nearest, chances, policy.stranger_rate);
+        Some(scorer.candidate(&nearest[0]))
+            .filter(|best| best.person != person && best.score >= policy.threshold)
     }
 }

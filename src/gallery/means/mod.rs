@@ -10,15 +10,18 @@ use std::sync::Arc;
 
 use uuid::Uuid;
 
-use super::{Near, Owner};
+use super::Owner;
+use super::nearest::{Near, Wanted};
 use crate::model::Distance;
 use crate::model::code::{Code, PackedCode};
 use crate::simd::{Level, two_bit};
 use page::{Page, Part, Person};
-use shortlist::shortlist;
+use shortlist::Cuts;
 
 /// People whose codes are gathered and scored at a time, so as to stay in the nearest cache.
 const BATCH: usize = 16;
+/// Probes that share one pass over a large gallery. Each holds its own entrants meanwhile.
+const PROBES_AT_ONCE: usize = 16;
 
 /// People ascend by id through the pages, none of which is empty.
 #[derive(Debug, Clone, Default)]
@@ -125,11 +128,24 @@ impl Means {
         own
     }
 
-    /// Gives `visit` everyone, or only a shortlist for the `top` nearest if the gallery is large.
-    pub fn scan(&self, probe: &Code, top: Option<usize>, visit: impl FnMut(Near)) {
-        match top.and_then(|top| shortlist(self, probe.values(), top)) {
-            Some(parts) => score(probe, parts.into_iter(), visit),
-            None => score(probe, self.parts(), visit),
+    /// Gives `visit` each probe's place and distance to everyone, or only to a shortlist for
+    /// those `wanted` if the gallery is large.
+    pub fn scan(
+        &self,
+        probes: &[&Code],
+        wanted: Option<Wanted>,
+        mut visit: impl FnMut(usize, Near),
+    ) {
+        let len = probes.first().map_or(0, |probe| probe.values().len());
+        let Some(cuts) = wanted.and_then(|wanted| Cuts::new(self, wanted, len)) else {
+            for (place, probe) in probes.iter().enumerate() {
+                score(probe, self.parts(), |near| visit(place, near));
+            }
+            return;
+        };
+        let shortlists = probes.chunks(PROBES_AT_ONCE).flat_map(|some| cuts.shortlists(self, some));
+        for (place, parts) in shortlists.enumerate() {
+            score(probes[place], parts.into_iter(), |near| visit(place, near));
         }
     }
 }

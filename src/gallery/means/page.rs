@@ -12,7 +12,7 @@ use crate::simd::signs::{self, LINE_WORDS, Line, PER_LINE};
 use crate::simd::two_bit::{self, PER_WORD};
 
 /// A page takes no new person once it has this many faces. A change copies the pages that it touches.
-const PAGE_FACES: usize = 128;
+const PAGE_FACES: usize = 2_048;
 
 #[derive(Debug, Default)]
 pub struct Page {
