@@ -6,6 +6,7 @@
 pub mod cli;
 pub mod dataset;
 pub mod descriptor;
+mod digest;
 pub mod error;
 pub mod eval;
 pub mod gallery;

@@ -7,6 +7,16 @@ use rand::seq::SliceRandom;
 use crate::error::counted;
 use crate::{Error, Result, seeded};
 
+/// Numbers people in the order in which they first appear.
+pub fn number_people<T: Ord>(people: impl IntoIterator<Item = T>) -> Vec<u32> {
+    let mut numbers = BTreeMap::new();
+    let number = |person| {
+        let next = numbers.len() as u32;
+        *numbers.entry(person).or_insert(next)
+    };
+    people.into_iter().map(number).collect()
+}
+
 /// The indices of each person's faces, by ascending person.
 pub fn group_by_person(people: &[u32]) -> Vec<Vec<usize>> {
     let mut groups = BTreeMap::<u32, Vec<usize>>::new();

@@ -3,8 +3,8 @@
 use image::GrayImage;
 
 use crate::dataset::Photo;
+use crate::dataset::people::number_people;
 use crate::train::FaceSet;
-use crate::train::face_set::number_people;
 use crate::vision::{Choice, Face, Locate, Place, decode};
 use crate::{Error, Result};
 

@@ -4,10 +4,9 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rand::seq::SliceRandom;
 
-use crate::dataset::people::group_by_person;
+use crate::dataset::people::{group_by_person, number_people};
 use crate::dataset::{Manifest, Photo, Role};
 use crate::error::{counted, require_within};
-use crate::train::face_set::number_people;
 use crate::{Error, Result, seeded};
 
 /// Seeded trials, each of which enrols some photos of every person and seeks the rest.

@@ -11,9 +11,9 @@ use rayon::prelude::*;
 
 use super::photos::locate;
 use crate::dataset::Photo;
+use crate::dataset::people::number_people;
 use crate::progress::Progress;
 use crate::train::FaceSet;
-use crate::train::face_set::number_people;
 use crate::vision::{Choice, Face, Place, Portrait, decode};
 use crate::{Error, Result};
 

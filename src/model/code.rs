@@ -5,8 +5,6 @@
 
 use crate::simd::{two_bit, whole};
 
-/// The root mean square of a code's values, and the step between the four that are stored.
-const STEP: i8 = 32;
 /// The doubt that the largest byte stands for.
 const MAX_DOUBT: f32 = 0.51;
 
@@ -30,12 +28,13 @@ pub fn doubt_of(byte: f32) -> f32 {
 }
 
 impl Code {
-    pub(super) const STEP: i8 = STEP;
+    /// The root mean square of a code's values, and the step between the four that are stored.
+    pub(super) const STEP: i8 = 32;
 
     /// `vector` has a root mean square of 1. `doubt` is its expected cosine with a stranger's face
     /// in the same condition.
     pub fn new(vector: &[f32], doubt: f32) -> Self {
-        let round = |value: &f32| whole((value * f32::from(STEP)).clamp(-127.0, 127.0)) as i8;
+        let round = |value: &f32| whole((value * f32::from(Self::STEP)).clamp(-127.0, 127.0)) as i8;
         let values = vector.iter().map(round).collect();
         Self { values, doubt: (doubt / doubt_of(1.0)).round() as u8 }
     }
@@ -49,14 +48,14 @@ impl Code {
     }
 
     pub fn pack(&self) -> PackedCode {
-        let level = |&value: &i8| (value.div_euclid(STEP).clamp(-2, 1) + 2) as u8;
+        let level = |&value: &i8| (value.div_euclid(Self::STEP).clamp(-2, 1) + 2) as u8;
         let levels: Vec<u8> = self.values.iter().map(level).collect();
         PackedCode { words: two_bit::pack(&levels), doubt: self.doubt }
     }
 
     /// A code that packs to the same `words` again.
     pub fn unpack(words: &[u16], doubt: u8) -> Self {
-        let value = |level: u8| (2 * level as i8 - 3) * (STEP / 2);
+        let value = |level: u8| (2 * level as i8 - 3) * (Self::STEP / 2);
         Self { values: two_bit::unpack(words).into_iter().map(value).collect(), doubt }
     }
 

@@ -3,10 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use sha2::{Digest, Sha256};
-
 use super::{Calibration, Model, Recipe, Recognizer};
 use crate::descriptor::Descriptor;
+use crate::digest::digest;
 use crate::sections::Sections;
 use crate::{Error, Result};
 
@@ -27,9 +26,7 @@ fn sections(model: &Model) -> Sections<'static> {
 }
 
 pub(super) fn id(model: &Model) -> String {
-    let digest = Sha256::digest(sections(model).to_bytes());
-    let hex: String = digest[..6].iter().map(|byte| format!("{byte:02x}")).collect();
-    format!("{}-{hex}", model.recipe.method)
+    format!("{}-{:.12}", model.recipe.method, digest(&sections(model).to_bytes()))
 }
 
 impl Recognizer {

@@ -7,7 +7,7 @@ use uuid::Uuid;
 
 use super::registry::Collection;
 use super::{Name, Result, Scope, Service, ServiceError, Snapshot, Thing};
-use crate::store::digest;
+use crate::digest::digest;
 
 const DEFAULT_COLLECTION: &str = "default";
 

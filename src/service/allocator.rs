@@ -18,8 +18,17 @@ pub fn return_large_blocks() {
     }
 }
 
+/// Drops something large away from the async threads, and gives its memory back.
+pub(super) async fn release(large: impl Send + 'static) {
+    let work = move || {
+        drop(large);
+        trim();
+    };
+    _ = tokio::task::spawn_blocking(work).await;
+}
+
 /// Gives back the free pages between the blocks that are in use.
-pub(super) fn trim() {
+fn trim() {
     // SAFETY: `malloc_trim` takes no pointers, and may be called from any thread.
     #[cfg(target_env = "gnu")]
     unsafe {

@@ -16,7 +16,7 @@ use tokio::task::spawn_blocking;
 use uuid::Uuid;
 
 use super::data_folder::private_file;
-use super::{Caller, Conflict, Result, Scope, Service, ServiceError};
+use super::{Caller, Conflict, Result, Scope, Service, ServiceError, allocator};
 use crate::Error;
 use crate::store::{Store, StoreError};
 
@@ -29,21 +29,13 @@ impl Service {
     /// Everything but the admin key, as it is at one moment. Returns a file that has no name, and its length.
     pub async fn back_up(self: &Arc<Self>, caller: &Caller) -> Result<(File, u64)> {
         caller.require_everywhere(Scope::Admin)?;
-        // Each backup holds one of the few connections that every request reads through.
+        // Each backup takes as much disk as the database does.
         let _only_one = self.backing_up.lock().await;
         self.wait_for_forgetting().await?;
         let folder = self.scratch_folder()?;
         let path = folder.path().join("backup");
         private_file(&path).map_err(Error::io(&path))?;
-        let copy = Store::open(&path).await?;
-        let copied = self.store.back_up(&copy, caller.key).await;
-        let whole = copy.scrub().await;
-        copy.close().await;
-        if !copied.and(whole)? {
-            return Err(ServiceError::Internal(
-                "the backup could not be gathered into one file".into(),
-            ));
-        }
+        self.store.back_up(&path, caller.key).await?;
         spawn_blocking(move || {
             let _folder = folder;
             Ok(private_file(&path).and_then(add_trailer).map_err(Error::io(&path))?)
@@ -85,7 +77,9 @@ impl Service {
             if !restored {
  return Err(not_empty());
 }
+            let replaced = service.collections.snapshots();
             service.catch_up_all().await?;
+            allocator::release(replaced).await;
             service.scrub().await;
             service.work_queued.notify_one();
             Ok(())

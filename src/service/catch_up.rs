@@ -12,13 +12,10 @@ use uuid::Uuid;
 use super::directory::{Directory, Person};
 use super::registry::Collection;
 use super::{Result, Service, ServiceError, Snapshot, Thing};
-use crate::gallery::Gallery;
+use crate::gallery::{Gallery, Owner};
 use crate::model::{Model, Recognizer, Template};
-use crate::store::reading::Reading;
-use crate::store::{self, Sealed, Store, StoreError};
-
-/// Rows are opened this many at a time, so that loading needs little more memory than its result.
-const BATCH: usize = 128;
+use crate::store::reading::{Outdated, Reading, StoredPerson};
+use crate::store::{self, Batch, Sealed, Store, StoreError};
 
 /// The right to write to a collection and to publish its snapshots.
 pub(super) struct Turn {
@@ -95,40 +92,18 @@ impl Service {
         let old = old.filter(|old| old.head.version.generation == reading.head.version.generation);
         let since = old.map(|old| old.head.version.revision);
         let (people, gallery) = match old {
-            None => (Directory::default(), Gallery::new(self.serving_model(&mut reading).await?)),
+            None => {
+                reading.expect_whole().await?;
+                (Directory::default(), Gallery::new(self.serving_model(&mut reading).await?))
+            }
             Some(old) => {
                 let outdated = reading.outdated_since(old.head.version.revision).await?;
-                let (mut people, mut gallery) = (old.people.clone(), old.gallery.clone());
-                outdated.people.iter().for_each(|&person| people.remove(person));
-                if !outdated.faces.is_empty() {
-                    gallery = spawn_blocking(move || {
-                        for (person, faces) in outdated.faces {
-                            gallery.remove_from(person, |face| faces.contains(&face));
-                        }
-                        gallery
-                    })
-                    .await?;
-                }
-                (people, gallery)
+                let (people, gallery) = (old.people.clone(), old.gallery.clone());
+                spawn_blocking(move || without(outdated, people, gallery)).await?
             }
         };
-        let people = fold_batches(reading.people(since), people, |people, batch| {
-            batch.iter().try_for_each(|row| {
-                people.insert(Person { id: row.id, profile: row.profile()?, faces: row.faces });
-                Ok(())
-            })
-        });
-        let people = people.await?;
-        let gallery = fold_batches(reading.templates(since), gallery, |gallery, batch| {
-            let open = |(owner, sealed): &(_, Sealed)| {
-                let template = Template::from_bytes(&sealed.open()?, gallery.model().space());
-                Ok((*owner, template.map_err(|cause| StoreError::Damaged(cause.to_string()))?))
-            };
-            let entries: Vec<_> = batch.iter().map(open).collect::<Result<_>>()?;
-            gallery.extend(entries);
-            Ok(())
-        });
-        let gallery = gallery.await?;
+        let people = fold_batches(reading.people(since), people, add_people).await?;
+        let gallery = fold_batches(reading.templates(since), gallery, add_templates).await?;
         Ok(Some(Snapshot { head: reading.finish().await?, gallery, people }))
     }
 
@@ -157,16 +132,49 @@ pub(super) fn open_model(id: &str, file: &Sealed) -> Result<Recognizer> {
     Ok(opened.ok_or_else(|| StoreError::Damaged(format!("model {id} cannot be read")))?)
 }
 
-/// Applies each batch of `rows` to `state`. This runs beside the request pool, and not in it, as a
-/// writer that queued behind requests would hold up every other writer.
-async fn fold_batches<Row: Send + 'static, State: Send + 'static>(
-    rows: BoxStream<'_, store::Result<Row>>,
+fn without(
+    outdated: Outdated,
+    mut people: Directory,
+    mut gallery: Gallery,
+) -> (Directory, Gallery) {
+    outdated.people.into_iter().for_each(|person| people.remove(person));
+    for (person, faces) in outdated.faces {
+        gallery.remove_from(person, |face| faces.contains(&face));
+    }
+    (people, gallery)
+}
+
+fn add_people(people: &mut Directory, batch: Batch<StoredPerson>) -> Result<()> {
+    for stored in batch.entries() {
+        let stored = stored?;
+        people.insert(Person { id: stored.id, profile: stored.profile()?, faces: stored.faces });
+    }
+    Ok(())
+}
+
+fn add_templates(gallery: &mut Gallery, batch: Batch<(Owner, Sealed)>) -> Result<()> {
+    let open = |entry: store::Result<(Owner, Sealed)>| {
+        let (owner, sealed) = entry?;
+        let template = Template::from_bytes(&sealed.open()?, gallery.model().space());
+        Ok((owner, template.map_err(|cause| StoreError::Damaged(cause.to_string()))?))
+    };
+    let entries: Vec<_> = batch.entries().map(open).collect::<Result<_>>()?;
+    gallery.extend(entries);
+    Ok(())
+}
+
+/// Applies each batch to `state` while the next is read. This runs beside the request pool, and not
+/// in it, as a writer that queued behind requests would hold up every other writer.
+async fn fold_batches<Entry: 'static, State: Send + 'static>(
+    mut batches: BoxStream<'_, store::Result<Batch<Entry>>>,
     mut state: State,
-    apply: fn(&mut State, Vec<Row>) -> Result<()>,
+    apply: fn(&mut State, Batch<Entry>) -> Result<()>,
 ) -> Result<State> {
-    let mut batches = rows.try_chunks(BATCH);
-    while let Some(batch) = batches.try_next().await.map_err(|failure| failure.1)? {
-        state = spawn_blocking(move || apply(&mut state, batch).map(|()| state)).await??;
+    let mut next = batches.try_next().await?;
+    while let Some(batch) = next {
+        let applied = spawn_blocking(move || apply(&mut state, batch).map(|()| state));
+        next = batches.try_next().await?;
+        state = applied.await??;
     }
     Ok(state)
 }

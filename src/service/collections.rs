@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::registry::Collection;
-use super::{Caller, Conflict, Result, Scope, Service, ServiceError, Snapshot, Target};
+use super::{Caller, Conflict, Result, Scope, Service, ServiceError, Snapshot, Target, allocator};
 use crate::gallery::Policy;
 use crate::model::{Score, builtin};
 use crate::store::collections::NewCollection;
@@ -71,7 +71,8 @@ impl Service {
     pub async fn delete_collection(self: &Arc<Self>, target: &Target) -> Result<()> {
         let mut edit = self.edit(&self.existing(target, Scope::Admin)?, &target.caller).await?;
         edit.write.erase_collection().await?;
-        self.commit(edit).await.map(drop)
+        allocator::release(self.commit(edit).await?).await;
+        Ok(())
     }
 
     /// The collection that [`Self::view`] shows, created if that is the still empty `default`.

@@ -3,7 +3,8 @@
 use std::ops::Bound;
 use std::sync::Arc;
 
-use rpds::{HashTrieMapSync, RedBlackTreeMapSync};
+use compact_str::CompactString;
+use imbl::OrdMap;
 use uuid::Uuid;
 
 use super::name::fold;
@@ -17,15 +18,24 @@ pub struct Person {
     pub faces: usize,
 }
 
+#[derive(Debug)]
+pub struct PeoplePage {
+    pub people: Vec<Arc<Person>>,
+    /// How many match, on all pages.
+    pub total: usize,
+    pub more: bool,
+}
+
 #[derive(Clone, Default)]
 pub struct Directory {
-    by_id: HashTrieMapSync<Uuid, Arc<Person>>,
-    by_folded_name: RedBlackTreeMapSync<Box<str>, Arc<Person>>,
+    by_id: OrdMap<Uuid, Arc<Person>>,
+    /// Short names lie in the map itself, so that a search reads them in order.
+    by_folded_name: OrdMap<CompactString, Arc<Person>>,
 }
 
 impl Directory {
     pub fn len(&self) -> usize {
-        self.by_id.size()
+        self.by_id.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,14 +60,22 @@ impl Directory {
         self.by_name(name).ok_or_else(|| ServiceError::Unknown(Thing::Person, unknown()))
     }
 
-    /// Those whose names come after `name`, in order, each with their folded name.
-    pub fn after(&self, name: &str) -> impl Iterator<Item = (&str, &Arc<Person>)> {
-        let later = (Bound::Excluded(Box::from(fold(name))), Bound::Unbounded);
-        self.by_folded_name.range::<Box<str>, _>(later).map(|(folded, person)| (&**folded, person))
+    /// Up to `limit` people whose names hold `search` and come after `after`, in the order of names.
+    pub fn page(&self, search: &str, after: &str, limit: usize) -> PeoplePage {
+        let (search, after) = (fold(search), CompactString::from(fold(after)));
+        let matches = |(name, _): &(&CompactString, _)| name.contains(&search);
+        let later = self.by_folded_name.range((Bound::Excluded(after.clone()), Bound::Unbounded));
+        let mut later = later.filter(matches).map(|(_, person)| person);
+        let people = Vec::from_iter(later.by_ref().take(limit).cloned());
+        if search.is_empty() {
+            return PeoplePage { people, total: self.len(), more: later.next().is_some() };
+        }
+        let (earlier, rest) = (self.by_folded_name.range(..=after).filter(matches), later.count());
+        PeoplePage { total: earlier.count() + people.len() + rest, people, more: rest > 0 }
     }
 
     pub fn any_starts_with(&self, start: &str) -> bool {
-        let start: Box<str> = fold(start).into();
+        let start = CompactString::from(fold(start));
         self.by_folded_name
             .range(start.clone()..)
             .next()
@@ -66,14 +84,13 @@ impl Directory {
 
     pub fn insert(&mut self, person: Person) {
         let person = Arc::new(person);
-        self.by_folded_name.insert_mut(fold(&person.profile.name).into(), person.clone());
-        self.by_id.insert_mut(person.id, person);
+        self.by_folded_name.insert(CompactString::new(fold(&person.profile.name)), person.clone());
+        self.by_id.insert(person.id, person);
     }
 
     pub fn remove(&mut self, id: Uuid) {
-        if let Some(person) = self.by_id.get(&id) {
-            self.by_folded_name.remove_mut(fold(&person.profile.name).as_str());
-            self.by_id.remove_mut(&id);
+        if let Some(person) = self.by_id.remove(&id) {
+            self.by_folded_name.remove(fold(&person.profile.name).as_str());
         }
     }
 }

@@ -7,6 +7,9 @@ use super::registry::Collection;
 use super::{Caller, Result, Service, Snapshot};
 use crate::store::Write;
 
+/// Many erasures are committed this many at a time, so that other writers get their turns.
+pub(super) const ERASURES_AT_ONCE: usize = 200;
+
 /// A write, and the snapshot that it starts from, which nothing else can change meanwhile.
 /// Dropping it changes nothing.
 pub(super) struct Edit {

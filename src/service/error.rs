@@ -111,6 +111,14 @@ impl ServiceError {
     }
 }
 
+/// None where the call failed only because there is no such `thing`.
+pub fn unless_unknown<T>(thing: Thing, result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(ServiceError::Unknown(unknown, _)) if unknown == thing => Ok(None),
+        result => result.map(Some),
+    }
+}
+
 impl From<tokio::task::JoinError> for ServiceError {
     fn from(_: tokio::task::JoinError) -> Self {
         Self::Internal(PANICKED.into())

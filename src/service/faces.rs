@@ -1,9 +1,12 @@
 //! Listing, viewing and deleting single faces. A face's id is enough to find its collection.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use uuid::Uuid;
 
+use super::edit::ERASURES_AT_ONCE;
+use super::error::unless_unknown;
 use super::registry::Collection;
 use super::{Caller, Name, Person, Result, Scope, Service, ServiceError, Snapshot, Target, Thing};
 use crate::store::Page;
@@ -85,6 +88,35 @@ impl Service {
         edit.write.erase_face(id).await?;
         self.commit(edit).await?;
         Ok(face)
+    }
+
+    /// Erases those of `ids` that are faces, and returns them as they were.
+    pub async fn delete_faces(
+        self: &Arc<Self>,
+        caller: &Caller,
+        ids: &[Uuid],
+    ) -> Result<Vec<FaceRecord>> {
+        let (mut seen, mut found, mut erased) = (HashSet::new(), Vec::new(), Vec::new());
+        for &id in ids.iter().filter(|&&id| seen.insert(id)) {
+            let collection = self.collection_of_face(caller, id).await;
+            found.extend(
+                unless_unknown(Thing::Face, collection)?.map(|collection| (collection, id)),
+            );
+        }
+        let runs = found.chunk_by(|a, b| a.0.id == b.0.id);
+        for faces in Vec::from_iter(runs.flat_map(|run| run.chunks(ERASURES_AT_ONCE))) {
+            let mut edit = self.edit(&faces[0].0, caller).await?;
+            for &(_, id) in faces {
+                if let Some(face) =
+                    unless_unknown(Thing::Face, self.face_in(&edit.snapshot, id).await)?
+                {
+                    edit.write.erase_face(id).await?;
+                    erased.push(face);
+                }
+            }
+            self.commit(edit).await?;
+        }
+        Ok(erased)
     }
 
     async fn collection_of_face(&self, caller: &Caller, id: Uuid) -> Result<Arc<Collection>> {

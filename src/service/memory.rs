@@ -61,7 +61,8 @@ impl Memory {
         })
     }
 
-    pub async fn wait_for_pixels(&self, bytes: usize) -> Result<Reservation> {
+    /// None if the memory is not free now, and has to be waited for.
+    pub fn take_pixels(&self, bytes: usize) -> Result<Option<Reservation>> {
         if bytes > self.ceiling {
             return Err(Error::TooLarge(format!(
                 "the picture needs {} MB to work on and this machine can spare {}; scale it down",
@@ -70,12 +71,18 @@ impl Memory {
             ))
             .into());
         }
-        let taken = self
-            .pixels
-            .clone()
-            .acquire_many_owned(bytes.div_ceil(UNIT).min(self.units) as u32)
-            .await;
-        Ok(Reservation(taken.expect("the budget is never closed")))
+        let taken = self.pixels.clone().try_acquire_many_owned(self.units_for_pixels(bytes));
+        Ok(taken.ok().map(Reservation))
+    }
+
+    pub async fn wait_for_pixels(&self, bytes: usize) -> Reservation {
+        let taken = self.pixels.clone().acquire_many_owned(self.units_for_pixels(bytes)).await;
+        Reservation(taken.expect("the budget is never closed"))
+    }
+
+    /// A picture that is larger than the budget takes all of it, and so runs alone.
+    fn units_for_pixels(&self, bytes: usize) -> u32 {
+        bytes.div_ceil(UNIT).min(self.units) as u32
     }
 
     /// The bytes that are reserved now for bodies.

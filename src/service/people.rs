@@ -4,24 +4,16 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
-use super::edit::Edit;
-use super::name::fold;
+use super::edit::{ERASURES_AT_ONCE, Edit};
 use super::{
-    CollectionStart, Conflict, Name, Person, Result, Scope, Service, ServiceError, Target,
+    CollectionStart, Conflict, Name, PeoplePage, Person, Result, Scope, Service, ServiceError,
+    Target,
 };
 use crate::Error;
 use crate::store::people::Profile;
 
 /// Metadata stays in memory and comes back with every match, so it is kept small.
 const MAX_METADATA_BYTES: usize = 16 << 10;
-
-#[derive(Debug)]
-pub struct PeoplePage {
-    pub people: Vec<Arc<Person>>,
-    /// How many match, on all pages.
-    pub total: usize,
-    pub more: bool,
-}
 
 /// None leaves a field as it is. Null metadata removes it.
 #[derive(Debug, Clone, Default)]
@@ -60,17 +52,8 @@ impl Service {
         limit: usize,
     ) -> Result<PeoplePage> {
         let snapshot = self.view(target, Scope::Manage).await?;
-        let (search, after) = (fold(search.trim()), after.to_owned());
-        self.compute(move || {
-            let matching =
-                |after| snapshot.people.after(after).filter(|(name, _)| name.contains(&search));
-            let total =
-                if search.is_empty() { snapshot.people.len() } else { matching("").count() };
-            let mut later = matching(&after).map(|(_, person)| person.clone());
-            let people = later.by_ref().take(limit).collect();
-            Ok(PeoplePage { people, total, more: later.next().is_some() })
-        })
-        .await
+        let (search, after) = (search.to_owned(), after.to_owned());
+        self.compute(move || Ok(snapshot.people.page(&search, &after, limit))).await
     }
 
     pub async fn person(&self, target: &Target, name: &Name) -> Result<Arc<Person>> {
@@ -145,6 +128,23 @@ impl Service {
         edit.write.erase_person(person.id).await?;
         self.commit(edit).await?;
         Ok(person)
+    }
+
+    /// Erases everyone who is enrolled now, and returns how many they were. The collection stays.
+    pub async fn delete_everyone(self: &Arc<Self>, target: &Target) -> Result<usize> {
+        let (everyone, mut erased) = (self.people(target, "", "", usize::MAX).await?.people, 0);
+        for people in everyone.chunks(ERASURES_AT_ONCE) {
+            let mut edit =
+                self.edit(&self.existing(target, Scope::Manage)?, &target.caller).await?;
+            for person in people {
+                if edit.snapshot.people.by_id(person.id).is_some() {
+                    edit.write.erase_person(person.id).await?;
+                    erased += 1;
+                }
+            }
+            self.commit(edit).await?;
+        }
+        Ok(erased)
     }
 
     async fn edit_person(&self, target: &Target, name: &Name) -> Result<(Edit, Arc<Person>)> {

@@ -1,5 +1,6 @@
 //! Getting a request's pictures into the pool, within the memory that they need.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -42,15 +43,27 @@ impl Service {
         work: impl FnOnce(&Self, &[u8]) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (in_flight, queued) = (self.metrics.picture_in_flight(), Instant::now());
-        let file = picture.file.clone();
-        let needed = self.compute(move || Ok(decode::memory_needed(&file, channels)?)).await?;
-        let (pixels, service) = (self.memory.wait_for_pixels(needed).await?, self.clone());
-        self.compute(move || {
+        let (file, service, pool_side) = (picture.file.clone(), self.clone(), self.clone());
+        let run = move |pixels: Reservation| {
             let (_held, picture) = ((in_flight, pixels), picture);
             service.metrics.stage_ended("queue", queued);
             work(&service, &picture.file)
-        })
-        .await
+        };
+        // The memory is nearly always free, and then the picture queues only once.
+        let attempt = self.compute(move || {
+            let needed = decode::memory_needed(&file, channels)?;
+            Ok(match pool_side.memory.take_pixels(needed)? {
+                Some(pixels) => Break(run(pixels)?),
+                None => Continue((needed, run)),
+            })
+        });
+        match attempt.await? {
+            Break(answer) => Ok(answer),
+            Continue((needed, run)) => {
+                let pixels = self.memory.wait_for_pixels(needed).await;
+                self.compute(move || run(pixels)).await
+            }
+        }
     }
 
     /// The picture in grey, and its faces, largest first.

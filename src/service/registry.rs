@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use arc_swap::ArcSwap;
-use rpds::{HashTrieMapSync, RedBlackTreeMapSync};
+use imbl::OrdMap;
 use tokio::sync::Mutex;
 use uuid::Uuid;
 
+use super::intake::Intake;
 use super::name::fold;
 use super::{Name, Snapshot};
 
@@ -18,6 +19,7 @@ pub struct Collection {
     pub writer: Arc<Mutex<()>>,
     /// Set while the record may be ahead of the snapshot for want of a successful catch-up.
     pub behind: AtomicBool,
+    pub intake: Intake,
 }
 
 #[derive(Default)]
@@ -29,8 +31,8 @@ pub struct Registry {
 
 #[derive(Clone, Default)]
 struct Index {
-    by_id: HashTrieMapSync<Uuid, Arc<Collection>>,
-    by_folded_name: RedBlackTreeMapSync<String, Arc<Collection>>,
+    by_id: OrdMap<Uuid, Arc<Collection>>,
+    by_folded_name: OrdMap<String, Arc<Collection>>,
 }
 
 impl Registry {
@@ -54,11 +56,16 @@ impl Registry {
     pub fn insert(&self, snapshot: Snapshot) {
         let (id, name) = (snapshot.id(), fold(&snapshot.head.name));
         let snapshot = ArcSwap::from_pointee(snapshot);
-        let collection =
-            Arc::new(Collection { id, snapshot, writer: Arc::default(), behind: false.into() });
+        let collection = Arc::new(Collection {
+            id,
+            snapshot,
+            writer: Arc::default(),
+            behind: false.into(),
+            intake: Intake::default(),
+        });
         self.index.rcu(|index| Index {
-            by_id: index.by_id.insert(id, collection.clone()),
-            by_folded_name: index.by_folded_name.insert(name.clone(), collection.clone()),
+            by_id: index.by_id.update(id, collection.clone()),
+            by_folded_name: index.by_folded_name.update(name.clone(), collection.clone()),
         });
     }
 
@@ -66,10 +73,10 @@ impl Registry {
         let name = fold(&collection.snapshot.load().head.name);
         self.index.rcu(|index| {
             let mut index = Index::clone(index);
-            index.by_id.remove_mut(&collection.id);
+            index.by_id.remove(&collection.id);
             // A new collection may have taken the name already.
             if index.by_folded_name.get(&name).is_some_and(|holder| holder.id == collection.id) {
-                index.by_folded_name.remove_mut(&name);
+                index.by_folded_name.remove(&name);
             }
             index
         });

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use uuid::Uuid;
 
 use super::{Result, ServiceError};
-use crate::store::digest;
+use crate::digest::digest;
 
 pub const LINK_LIFE: Duration = Duration::from_secs(10 * 60);
 const SESSION_LIFE: Duration = Duration::from_secs(12 * 60 * 60);

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::columns::{Columns, word};
-use super::{Page, Result, Store, Transaction};
+use super::{Page, Result, Store};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -40,7 +40,7 @@ pub struct Event {
 }
 
 pub(super) async fn record(
-    tx: &mut Transaction,
+    tx: &mut sqlx::AnyConnection,
     key: Uuid,
     action: Action,
     collection: Option<Uuid>,
@@ -52,7 +52,7 @@ pub(super) async fn record(
         .bind(word(action))
         .bind(collection.map(|id| id.to_string()))
         .bind(subject)
-        .execute(&mut **tx)
+        .execute(tx)
         .await?;
     Ok(())
 }

@@ -4,11 +4,12 @@ use sqlx::{Row, any::AnyRow};
 use uuid::Uuid;
 
 use super::audit::{self, Action};
-use super::columns::{Columns, digest};
+use super::columns::Columns;
 use super::connect::commit_change;
 use super::models::{self, NewModel};
 use super::vault::{ERASED, Secret};
 use super::{Result, Store, Write};
+use crate::digest::digest;
 use crate::gallery::Policy;
 
 /// One moment of one collection.

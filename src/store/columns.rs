@@ -2,7 +2,6 @@
 
 use jiff::Timestamp;
 use serde::{Serialize, de::DeserializeOwned};
-use sha2::{Digest, Sha256};
 use sqlx::{Row, any::AnyRow};
 use uuid::Uuid;
 
@@ -42,7 +41,7 @@ impl Columns for AnyRow {
     }
 }
 
-fn damaged(column: &str) -> StoreError {
+pub(super) fn damaged(column: &str) -> StoreError {
     StoreError::Damaged(format!("column {column} cannot be read"))
 }
 
@@ -53,11 +52,6 @@ pub(super) fn json(value: &impl Serialize) -> String {
 /// An enum's variant as a bare word, which queries can compare with.
 pub(super) fn word(variant: impl Serialize) -> String {
     json(&variant).trim_matches('"').to_owned()
-}
-
-/// SHA-256 in hex, for finding a row by something that is not stored.
-pub fn digest(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 pub(super) fn now_millis() -> i64 {

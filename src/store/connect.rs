@@ -1,13 +1,14 @@
-//! Opening the database. All that differs between SQLite and PostgreSQL is in this file.
+//! Opening the database. All that differs between SQLite and PostgreSQL is in this file, but for
+//! a short cut that backups take.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
 use sqlx::any::{AnyConnectOptions, AnyPoolOptions};
 use sqlx::postgres::PgListener;
 use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{ConnectOptions, Connection, Executor, Row};
+use sqlx::{AnyConnection, ConnectOptions, Connection, Executor, Row};
 
 use super::{Result, Store, Transaction};
 
@@ -16,17 +17,62 @@ use super::{Result, Store, Transaction};
 const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; \
                        PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -256;";
 
+/// Without them, a replica that vanishes in mid-write would hold its collection for hours.
+const POSTGRES_SETTINGS: &str =
+    "SET idle_in_transaction_session_timeout = '5min'; SET tcp_keepalives_idle = 10";
+/// For a connection that is about to go through whole tables, and is closed afterwards.
+pub(super) const ROOMY_CACHE: &str = "PRAGMA cache_size = -32768";
+
+pub(super) enum Location {
+    Sqlite(PathBuf),
+    Postgres(String),
+}
+
+fn sqlite_options(file: &Path) -> Result<AnyConnectOptions> {
+    sqlx::any::install_default_drivers();
+    let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
+    Ok(AnyConnectOptions::from_url(&url)?.disable_statement_logging())
+}
+
+/// Connects under `settings`, and creates or migrates the tables.
+async fn migrated(options: &AnyConnectOptions, settings: &'static str) -> Result<AnyConnection> {
+    let mut connection = options.connect().await?;
+    connection.execute(settings).await?;
+    sqlx::migrate!().run_direct(None, &mut connection, false).await?;
+    Ok(connection)
+}
+
+/// A new SQLite file with empty tables. It is thrown away unless it is written whole, so it needs
+/// no journal.
+pub(super) async fn create_scratch(file: &Path) -> Result<AnyConnection> {
+    let settings = "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; PRAGMA foreign_keys = OFF";
+    migrated(&sqlite_options(file)?, settings).await
+}
+
+pub(super) fn is_postgres(connection: &AnyConnection) -> bool {
+    connection.backend_name() == <sqlx::Postgres as sqlx::Database>::NAME
+}
+
+/// What a cast to bytes is written as.
+pub(super) fn bytes_type(connection: &AnyConnection) -> &'static str {
+    if is_postgres(connection) { "BYTEA" } else { "BLOB" }
+}
+
+/// For a transaction that reads whole tables page by page. Where its statistics are stale,
+/// PostgreSQL would sort all that is left for every page.
+pub(super) async fn page_by_index(tx: &mut Transaction) -> Result<()> {
+    if is_postgres(tx) {
+        tx.execute("SET LOCAL enable_sort = off; SET LOCAL jit = off").await?;
+    }
+    Ok(())
+}
+
 impl Store {
     /// Opens a SQLite file, creating or migrating its tables.
     pub async fn open(file: &Path) -> Result<Self> {
-        sqlx::any::install_default_drivers();
-        let url = SqliteConnectOptions::new().filename(file).create_if_missing(true).to_url_lossy();
-        let options = AnyConnectOptions::from_url(&url)?.disable_statement_logging();
+        let options = sqlite_options(file)?;
         // A pool retries a failing `after_connect` until it times out, so the first failure is met here.
-        let mut first = options.connect().await?;
-        first.execute(PRAGMAS).await?;
-        sqlx::migrate!().run_direct(None, &mut first, false).await?;
-        first.close().await?;
+        migrated(&options, PRAGMAS).await?.close().await?;
         let pool = |connections| {
             AnyPoolOptions::new()
                 .max_connections(connections)
@@ -40,34 +86,29 @@ impl Store {
                 })
                 .connect_lazy_with(options.clone())
         };
-        Ok(Self { readers: pool(4), writers: pool(1), postgres_url: None })
+        Ok(Self { readers: pool(4), writers: pool(1), location: Location::Sqlite(file.into()) })
     }
 
     /// Connects to a PostgreSQL database that other replicas may share, creating or migrating its tables.
     pub async fn connect(url: &str) -> Result<Self> {
         sqlx::any::install_default_drivers();
         let options = AnyConnectOptions::from_str(url)?.disable_statement_logging();
-        let mut first = options.connect().await?;
-        sqlx::migrate!().run_direct(None, &mut first, false).await?;
-        first.close().await?;
+        migrated(&options, POSTGRES_SETTINGS).await?.close().await?;
         let pool = || {
-            // Without it, a replica that vanishes in mid-write would hold its collection for hours.
-            const LIMIT: &str =
-                "SET idle_in_transaction_session_timeout = '5min'; SET tcp_keepalives_idle = 10";
             AnyPoolOptions::new()
                 .max_connections(6)
                 .acquire_timeout(Duration::from_secs(5))
                 .after_connect(|connection, _| {
-                    Box::pin(async move { connection.execute(LIMIT).await.map(drop) })
+                    Box::pin(async move { connection.execute(POSTGRES_SETTINGS).await.map(drop) })
                 })
                 .connect_lazy_with(options.clone())
         };
-        Ok(Self { readers: pool(), writers: pool(), postgres_url: Some(url.into()) })
+        Ok(Self { readers: pool(), writers: pool(), location: Location::Postgres(url.into()) })
     }
 
     /// Whether other processes may change the record.
     pub fn is_shared(&self) -> bool {
-        self.postgres_url.is_some()
+        matches!(self.location, Location::Postgres(_))
     }
 
     pub async fn close(&self) {
@@ -101,7 +142,7 @@ impl Store {
     /// Calls `woken` whenever any replica commits a change, until the connection fails. Wake-ups can
     /// be lost, so they only spare a listener the wait for its next poll.
     pub async fn listen(&self, woken: impl Fn()) -> Result<()> {
-        let Some(url) = &self.postgres_url else { return Ok(()) };
+        let Location::Postgres(url) = &self.location else { return Ok(()) };
         let mut listener = PgListener::connect(url).await?;
         listener.listen("lineament").await?;
         loop {
@@ -112,8 +153,8 @@ impl Store {
 }
 
 /// Commits a change that snapshots have to catch up on.
-pub(super) async fn commit_change(mut tx: Transaction) -> Result<()> {
-    if tx.backend_name() == <sqlx::Postgres as sqlx::Database>::NAME {
+pub(super) async fn commit_change(mut tx: sqlx::Transaction<'_, sqlx::Any>) -> Result<()> {
+    if is_postgres(&tx) {
         tx.execute("NOTIFY lineament").await?;
     }
     Ok(tx.commit().await?)

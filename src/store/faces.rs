@@ -1,6 +1,5 @@
 //! Enrolled faces and their pictures.
 
-use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use sqlx::any::AnyRow;
 use uuid::Uuid;
@@ -105,10 +104,12 @@ impl Store {
         page: Page,
         skip: usize,
     ) -> Result<Vec<StoredFace>> {
+        // The page is chosen by id alone, so that the faces that are skipped are not read.
         let select = filtered!(
             which,
-            "SELECT id, person_id, sealed_details, secret FROM faces JOIN secrets ON owner = id",
-            "AND collection_id = $2 AND id > $3 ORDER BY id LIMIT $4 OFFSET $5"
+            "SELECT id, person_id, sealed_details, secret FROM faces JOIN secrets ON owner = id
+             WHERE id IN (SELECT id FROM faces",
+            "AND collection_id = $2 AND id > $3 ORDER BY id LIMIT $4 OFFSET $5) ORDER BY id"
         );
         let select = select.bind(collection.to_string()).bind(page.after.to_string());
         let rows =
@@ -149,20 +150,6 @@ impl Store {
             ""
         );
         select.fetch_optional(&self.readers).await?.as_ref().map(StoredPortrait::of).transpose()
-    }
-
-    /// Every face enrolled up to `revision`, oldest first.
-    pub async fn owners(&self, collection: Uuid, revision: i64) -> Result<Vec<Owner>> {
-        let select = filtered!(
-            Faces::OfCollection(collection),
-            "SELECT id, person_id FROM faces",
-            "AND revision <= $2 ORDER BY id"
-        );
-        let (mut rows, mut owners) = (select.bind(revision).fetch(&self.readers), Vec::new());
-        while let Some(row) = rows.try_next().await? {
-            owners.push(Owner { face: row.id("id")?, person: row.id("person_id")? });
-        }
-        Ok(owners)
     }
 
     pub async fn faces_without_pictures(&self, collection: Uuid) -> Result<usize> {

@@ -5,8 +5,9 @@ use sqlx::any::AnyRow;
 use uuid::Uuid;
 
 use super::audit::{self, Action};
-use super::columns::{Columns, digest, word};
+use super::columns::{Columns, word};
 use super::{Result, Store};
+use crate::digest::digest;
 
 /// What a key may do. Each scope includes those before it.
 #[derive(

@@ -4,6 +4,7 @@
 
 pub mod audit;
 pub mod backup;
+mod batch;
 pub mod collections;
 mod columns;
 mod connect;
@@ -21,7 +22,8 @@ mod write;
 use sqlx::AnyPool;
 use uuid::Uuid;
 
-pub use columns::{created_at, digest};
+pub use batch::Batch;
+pub use columns::created_at;
 pub use error::{Result, StoreError};
 pub use vault::Sealed;
 pub use write::Write;
@@ -33,7 +35,7 @@ pub struct Store {
     readers: AnyPool,
     /// Apart from the readers, as a writer also reads. For SQLite it is a queue for one connection.
     writers: AnyPool,
-    postgres_url: Option<String>,
+    location: connect::Location,
 }
 
 /// Which rows of a list, in the order of their ids.

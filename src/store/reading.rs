@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use futures_util::stream::{BoxStream, StreamExt};
-use sqlx::{Row, any::AnyRow};
+use futures_util::stream::BoxStream;
+use sqlx::Row;
 use uuid::Uuid;
 
+use super::batch::{Batch, Paged};
 use super::collections::Version;
 use super::columns::Columns;
+use super::connect::page_by_index;
 use super::models::{self, ModelRecord};
 use super::people::Profile;
 use super::{Result, Sealed, Store, StoreError, Transaction};
@@ -49,24 +51,6 @@ impl StoredPerson {
     pub fn profile(&self) -> Result<Profile> {
         self.profile.json()
     }
-}
-
-/// A query over the whole collection, or with `$changed` added, over what changed since a revision.
-macro_rules! all_or_changed {
-    ($since:expr, $collection:expr, $select:literal, $changed:literal) => {
-        match $since {
-            None => sqlx::query(concat!($select, " WHERE collection_id = $1 ORDER BY id"))
-                .bind($collection.to_string()),
-            Some(revision) => sqlx::query(concat!(
-                $select,
-                " WHERE id IN (SELECT ",
-                $changed,
-                " FROM changes WHERE collection_id = $1 AND revision > $2)"
-            ))
-            .bind($collection.to_string())
-            .bind(revision),
-        }
-    };
 }
 
 impl Store {
@@ -118,45 +102,70 @@ impl Reading {
         Ok(outdated)
     }
 
-    /// Everyone, or those changed since a revision.
-    pub fn people(&mut self, since: Option<i64>) -> BoxStream<'_, Result<StoredPerson>> {
-        let select = all_or_changed!(
-            since,
-            self.head.version.collection,
-            "SELECT id, sealed_profile, secret, (SELECT COUNT(*) FROM faces WHERE person_id = people.id) AS faces
-             FROM people JOIN secrets ON owner = id",
-            "person_id"
-        );
-        let person = |row: AnyRow| {
-            Ok(StoredPerson {
-                id: row.id("id")?,
-                faces: row.count("faces")?,
-                profile: Sealed::of(&row, "sealed_profile")?,
-            })
-        };
-        select.fetch(&mut *self.tx).map(move |row| person(row?)).boxed()
+    /// To be called before everyone, and every template, is read.
+    pub async fn expect_whole(&mut self) -> Result<()> {
+        page_by_index(&mut self.tx).await
     }
 
-    /// The serving model's templates: all, or those added since a revision.
-    pub fn templates(&mut self, since: Option<i64>) -> BoxStream<'_, Result<(Owner, Sealed)>> {
-        let select = all_or_changed!(
-            since,
-            self.head.version.collection,
-            "SELECT id, person_id, sealed_template, secret FROM faces JOIN secrets ON owner = id
-             JOIN templates ON face_id = id AND model_id = (SELECT model_id FROM collections WHERE collections.id = $1)",
-            "added_face"
+    /// Everyone, or those changed since a revision.
+    pub fn people(&mut self, since: Option<i64>) -> BoxStream<'_, Result<Batch<StoredPerson>>> {
+        let wanted = wanted(since, "people.id", "person_id");
+        let select = format!(
+            "SELECT id AS person, (SELECT COUNT(*) FROM faces WHERE person_id = people.id) AS detail,
+                secret, sealed_profile AS sealed
+             FROM people JOIN secrets ON owner = id
+             WHERE {wanted} AND id > $3 AND owner > $3 ORDER BY id"
         );
-        let template = |row: AnyRow| {
-            Ok((
-                Owner { face: row.id("id")?, person: row.id("person_id")? },
-                Sealed::of(&row, "sealed_template")?,
-            ))
-        };
-        select.fetch(&mut *self.tx).map(move |row| template(row?)).boxed()
+        self.batches(select, since, |id, faces, profile| {
+            Some(StoredPerson { id, faces: faces.parse().ok()?, profile })
+        })
+    }
+
+    /// The serving model's templates: all, or those added since a revision. They come person by
+    /// person, as a gallery keeps them.
+    pub fn templates(
+        &mut self,
+        since: Option<i64>,
+    ) -> BoxStream<'_, Result<Batch<(Owner, Sealed)>>> {
+        let wanted = wanted(since, "faces.id", "added_face");
+        let select = format!(
+            "SELECT people.id AS person, faces.id AS detail, secret, sealed_template AS sealed
+             FROM people JOIN faces ON person_id = people.id JOIN secrets ON owner = faces.id
+             JOIN templates ON face_id = faces.id
+                AND model_id = (SELECT model_id FROM collections WHERE collections.id = $1)
+             WHERE {wanted} AND people.id >= $3 AND person_id >= $3
+                AND (person_id > $3 OR faces.id > $4)
+             ORDER BY people.id, faces.id"
+        );
+        self.batches(select, since, |person, face, template| {
+            Some((Owner { face: face.parse().ok()?, person }, template))
+        })
+    }
+
+    fn batches<T: Send + 'static>(
+        &mut self,
+        select: String,
+        since: Option<i64>,
+        read: fn(Uuid, &str, Sealed) -> Option<T>,
+    ) -> BoxStream<'_, Result<Batch<T>>> {
+        let (collection, revision) = (self.head.version.collection, since.unwrap_or_default());
+        Paged { select, collection, revision, read }.batches(&mut self.tx)
     }
 
     pub async fn finish(self) -> Result<Head> {
         self.tx.commit().await?;
         Ok(self.head)
+    }
+}
+
+/// The condition for the whole collection, or for the rows whose `id` a later change has `logged`.
+fn wanted(since: Option<i64>, id: &str, logged: &str) -> String {
+    match since {
+        None => "people.collection_id = $1".into(),
+        Some(_) => {
+            format!(
+                "{id} IN (SELECT {logged} FROM changes WHERE collection_id = $1 AND revision > $2)"
+            )
+        }
     }
 }

@@ -72,6 +72,9 @@ impl Store {
         model: &str,
         templates: Vec<StagedTemplate>,
     ) -> Result<()> {
+        if templates.is_empty() {
+            return Ok(());
+        }
         let mut tx = self.begin_locked(collection).await?;
         for template in templates {
             insert_template(&mut tx, template.face, model, template.sealed).await?;

@@ -4,8 +4,7 @@
 //! collection and model is encrypted under a secret of its own, and erasing it zeroes that secret.
 //! The secrets lie in the same database: this is for erasure, and no defence against a stolen file.
 
-use chacha20poly1305::aead::{Aead, KeyInit};
-use chacha20poly1305::{ChaCha20Poly1305, Nonce};
+use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use serde::{Serialize, de::DeserializeOwned};
 use sqlx::{Row, any::AnyRow};
 use uuid::Uuid;
@@ -14,10 +13,9 @@ use super::{Result, StoreError, Transaction, columns};
 
 /// What an erased secret is overwritten with. Its length is a secret's, so the row stays in place.
 pub(super) const ERASED: &[u8] = &[0; 32];
-const NONCE_LEN: usize = 12;
 
 #[derive(Clone, Copy)]
-pub struct Secret([u8; 32]);
+pub struct Secret(pub(super) [u8; 32]);
 
 fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
@@ -57,8 +55,14 @@ impl Secret {
     /// ChaCha20-Poly1305, followed by its random nonce.
     pub(super) fn seal(self, plain: &[u8]) -> Vec<u8> {
         let nonce = random::<NONCE_LEN>();
-        let mut sealed =
-            self.cipher().encrypt(&Nonce::from(nonce), plain).expect("it is under 256 GB");
+        let mut sealed = plain.to_vec();
+        self.cipher()
+            .seal_in_place_append_tag(
+                Nonce::assume_unique_for_key(nonce),
+                Aad::empty(),
+                &mut sealed,
+            )
+            .expect("it is under 256 GB");
         sealed.extend(nonce);
         sealed
     }
@@ -67,8 +71,9 @@ impl Secret {
         self.seal(columns::json(value).as_bytes())
     }
 
-    fn cipher(self) -> ChaCha20Poly1305 {
-        ChaCha20Poly1305::new(&self.0.into())
+    /// The key is "less safe" only in that its nonces are the caller's to choose.
+    fn cipher(self) -> LessSafeKey {
+        LessSafeKey::new(UnboundKey::new(&CHACHA20_POLY1305, &self.0).expect("the length is right"))
     }
 }
 
@@ -91,7 +96,11 @@ impl Sealed {
 
     pub fn open(&self) -> Result<Vec<u8>> {
         let opened = self.bytes.split_last_chunk::<NONCE_LEN>().and_then(|(sealed, &nonce)| {
-            self.secret.cipher().decrypt(&Nonce::from(nonce), sealed).ok()
+            let (mut plain, nonce) = (sealed.to_vec(), Nonce::assume_unique_for_key(nonce));
+            let len =
+                self.secret.cipher().open_in_place(nonce, Aad::empty(), &mut plain).ok()?.len();
+            plain.truncate(len);
+            Some(plain)
         });
         opened.ok_or_else(|| StoreError::Damaged("a sealed value fails its check".into()))
     }

@@ -46,6 +46,11 @@ impl Write {
         self.erases
     }
 
+    /// What follows is on behalf of `key`, for a write that several callers share.
+    pub fn act_for(&mut self, key: Uuid) {
+        self.key = key;
+    }
+
     pub async fn commit(self) -> Result<()> {
         commit_change(self.tx).await
     }

@@ -1,13 +1,11 @@
 //! Labelled faces that are loaded only while they are needed.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use crate::Result;
 use crate::dataset::people::choose;
-pub use crate::dataset::people::group_by_person;
 use crate::gallery::{Gallery, Owner};
 use crate::model::Model;
 use crate::progress::Progress;
@@ -90,14 +88,4 @@ impl<'a> FaceSet<'a> {
         }
         Ok(gallery)
     }
-}
-
-/// Numbers people in the order in which they first appear.
-pub fn number_people<T: Ord>(people: impl IntoIterator<Item = T>) -> Vec<u32> {
-    let mut numbers = BTreeMap::new();
-    let number = |person| {
-        let next = numbers.len() as u32;
-        *numbers.entry(person).or_insert(next)
-    };
-    people.into_iter().map(number).collect()
 }

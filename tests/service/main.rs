@@ -10,6 +10,7 @@ mod erasure;
 mod faults;
 mod keys;
 mod limits;
+mod many;
 mod models;
 mod page;
 mod people;

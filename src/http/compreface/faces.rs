@@ -12,7 +12,7 @@ use super::request::{Body, Client, Options, Path, pictures};
 use super::subjects::require_unambiguous;
 use crate::http::App;
 use crate::http::api::picture_file;
-use crate::service::{FacePage, FaceRecord, ServiceError, Thing};
+use crate::service::{FacePage, FaceRecord, Thing, unless_unknown};
 use crate::store::Page;
 use crate::vision::Locate;
 
@@ -21,14 +21,6 @@ const MAX_PAGE_SIZE: usize = 2_000;
 
 fn entry(face: &FaceRecord) -> Value {
     json!({"image_id": face.id, "subject": face.person.profile.name})
-}
-
-/// None where the call failed only because there is no such `thing`.
-fn unless_unknown<T>(thing: Thing, result: Result<T, ServiceError>) -> Result<Option<T>> {
-    match result {
-        Err(ServiceError::Unknown(unknown, _)) if unknown == thing => Ok(None),
-        result => Ok(Some(result?)),
-    }
 }
 
 pub async fn add(
@@ -101,11 +93,7 @@ pub async fn delete_several(
     Client(target): Client,
     Body(ids, _held): Body<Vec<Uuid>>,
 ) -> Result<Json<Value>> {
-    let mut deleted = Vec::new();
-    for id in ids {
-        deleted.extend(unless_unknown(Thing::Face, service.delete_face(&target.caller, id).await)?);
-    }
-    Ok(Json(deleted.iter().map(entry).collect()))
+    Ok(Json(service.delete_faces(&target.caller, &ids).await?.iter().map(entry).collect()))
 }
 
 pub async fn picture(

@@ -1,8 +1,11 @@
 //! Subjects, which are people.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
 use axum::extract::State;
 use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -66,13 +69,14 @@ async fn named_in_path(service: &App, target: &Target, start: String, uri: &Uri)
     Ok(name)
 }
 
-async fn everyone(service: &App, target: &Target) -> Result<Vec<String>> {
-    let page = service.people(target, "", "", usize::MAX).await?;
-    Ok(page.people.iter().map(|person| person.profile.name.clone()).collect())
-}
-
-pub async fn list(State(service): State<App>, Client(target): Client) -> Result<Json<Value>> {
-    Ok(Json(json!({"subjects": everyone(&service, &target).await?})))
+/// There is no paging, so a large collection's answer is written in the pool.
+pub async fn list(State(service): State<App>, Client(target): Client) -> Result<Response> {
+    let people = service.people(&target, "", "", usize::MAX).await?.people;
+    let answer = service.compute(move || {
+        let subjects = Vec::from_iter(people.iter().map(|person| person.profile.name.as_str()));
+        Ok(Json(BTreeMap::from([("subjects", subjects)])).into_response())
+    });
+    Ok(answer.await?)
 }
 
 pub async fn create(
@@ -126,15 +130,11 @@ pub async fn delete_all(
     Client(target): Client,
     options: Options,
 ) -> Result<Json<Value>> {
-    let names = everyone(&service, &target).await?;
-    if !names.is_empty() && !options.flag("confirm", false)? {
+    if !service.collection(&target).await?.people.is_empty() && !options.flag("confirm", false)? {
         return Err(Fault::bad(
             BAD_VALUE,
             "the subject's name is empty; to delete every subject, add ?confirm=true",
         ));
     }
-    for name in &names {
-        service.delete_person(&target, &Name::new("subject", name)?).await?;
-    }
-    Ok(Json(json!({"deleted": names.len()})))
+    Ok(Json(json!({"deleted": service.delete_everyone(&target).await?})))
 }

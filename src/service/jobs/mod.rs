@@ -10,9 +10,11 @@ use uuid::Uuid;
 
 use super::registry::Collection;
 use super::{Caller, Conflict, Result, Scope, Service, ServiceError, Snapshot, Target, Thing};
+use crate::dataset::people::number_people;
+use crate::error::counted;
 use crate::model::Recipe;
 use crate::store::jobs::{Activate, Job, State, Task};
-use crate::train::{adapt, face_set};
+use crate::train::adapt;
 
 /// How many of a collection's jobs are listed.
 const LISTED: usize = 100;
@@ -32,10 +34,9 @@ impl Service {
         activate: Activate,
     ) -> Result<JobView> {
         let snapshot = self.view(target, Scope::Admin).await?;
-        let owners = self.store.owners(snapshot.id(), snapshot.head.version.revision).await?;
         let wanted = recipe.clone();
         self.compute(move || {
-            let people = face_set::number_people(owners.iter().map(|owner| owner.person));
+            let people = number_people(snapshot.gallery.owners().map(|owner| owner.person));
             Ok(adapt::require_enough(wanted.as_ref(), &people)?)
         })
         .await?;
@@ -69,8 +70,9 @@ impl Service {
             faces => Err(ServiceError::Conflict(
                 Conflict::NoPictures,
                 format!(
-                    "{faces} faces were enrolled with store_pictures off, and training or changing the model needs \
-                     every face's picture; turn store_pictures on, delete those faces and enrol them again"
+                    "{} no picture, as store_pictures was off, and training or changing the model needs \
+                     every face's picture; turn store_pictures on, delete those faces and enrol them again",
+                    counted(faces, "face has", "faces have")
                 ),
             )),
         }

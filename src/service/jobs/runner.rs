@@ -31,10 +31,7 @@ impl Service {
     pub(in crate::service) async fn run_jobs(self: Arc<Self>) {
         while !self.stopping.is_cancelled() {
             match self.run_next_job().await {
-                Ok(true) => {
-                    _ = tokio::task::spawn_blocking(allocator::trim).await;
-                    continue;
-                }
+                Ok(true) => continue,
                 Ok(false) => {}
                 Err(error) => tracing::error!(%error, "jobs cannot be run"),
             }
@@ -50,6 +47,7 @@ impl Service {
         // Another replica may have queued it, after changes that have not reached this one yet.
         self.catch_up_all().await?;
         let Some(collection) = self.collections.by_id(job.collection) else { return Ok(true) };
+        let before = collection.snapshot.load_full();
         tracing::info!(job = %job.id, attempt = job.attempts, "job started");
         let (id, progress) = (job.id, Arc::<Progress>::default());
         let run = Run {
@@ -67,6 +65,7 @@ impl Service {
                 Err(_) => self.heartbeat(lease, &progress).await,
             }
         };
+        allocator::release(before).await;
         match result {
             Ok(()) => tracing::info!(job = %id, "job succeeded"),
             Err(ServiceError::Library(Error::Cancelled)) => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use uuid::Uuid;
 
 use super::runner::Run;
 use crate::Error;
@@ -32,10 +33,10 @@ impl Service {
     pub(super) async fn stage(&self, run: &Run, id: &str, model: &Arc<Model>) -> Result<Edit> {
         run.progress.begin("rebuilding templates", run.collection.snapshot.load().gallery.len());
         loop {
-            self.stage_missing(run, id, model, &self.background).await?;
+            let last = self.stage_missing(run, id, model, Uuid::nil(), &self.background).await?;
             // Enrolments wait from here, so the few that came meanwhile are described at full priority.
             let turn = run.collection.turn().await;
-            self.stage_missing(run, id, model, &self.foreground).await?;
+            self.stage_missing(run, id, model, last, &self.foreground).await?;
             let mut edit = self.edit_in_turn(turn, &run.caller).await?;
             if edit.write.faces_without_templates(id).await? == 0 {
                 return Ok(edit);
@@ -45,27 +46,37 @@ impl Service {
         }
     }
 
+    /// Stages the faces that come `after` an id, and returns the last one's.
     async fn stage_missing(
         &self,
         run: &Run,
         id: &str,
         model: &Arc<Model>,
+        after: Uuid,
         pool: &Pool,
-    ) -> Result<()> {
-        let mut page = Page::first(BATCH);
-        loop {
+    ) -> Result<Uuid> {
+        let (collection, mut page) = (run.collection.id, Page { after, limit: BATCH });
+        let mut portraits = self.store.portraits_to_describe(collection, id, page).await?;
+        let mut described = Vec::new();
+        while let Some(last) = portraits.last() {
             run.progress.check()?;
-            let portraits = self.store.portraits_to_describe(run.collection.id, id, page).await?;
-            let Some(last) = portraits.last() else { return Ok(()) };
             page.after = last.face;
             let (model, progress) = (model.clone(), run.progress.clone());
             let describe = move |stored: &StoredPortrait| {
                 progress.step()?;
-                Ok(stored.stage(&model.probe(&stored.open()?.face()?).template.to_bytes()))
+                Ok(stored.stage(&model.template(&stored.open()?.face()?).to_bytes()))
             };
-            let templates = pool.run(move || portraits.par_iter().map(describe).collect()).await?;
-            self.store.stage_templates(run.collection.id, id, templates).await?;
+            // While one batch is described, the one before is stored and the one after is read.
+            let store_and_read = async {
+                self.store.stage_templates(collection, id, described).await?;
+                self.store.portraits_to_describe(collection, id, page).await
+            };
+            let describing = pool.run(move || portraits.par_iter().map(describe).collect());
+            let (fresh, next) = tokio::join!(describing, store_and_read);
+            (described, portraits) = (fresh?, next?);
         }
+        self.store.stage_templates(collection, id, described).await?;
+        Ok(page.after)
     }
 
     /// Commits `edit` together with the job's end, unless the job has been cancelled or taken over.

@@ -6,13 +6,14 @@ use serde_json::{Value, json};
 
 use super::runner::Run;
 use crate::Error;
-use crate::gallery::Owner;
+use crate::dataset::people::{group_by_person, number_people};
+use crate::gallery::{Gallery, Owner};
 use crate::model::{Recipe, Recognizer};
 use crate::service::{Result, Service, ServiceError, Snapshot};
 use crate::store::jobs::{Activate, Outcome};
 use crate::store::models::{NewModel, Origin};
+use crate::train::FaceSet;
 use crate::train::adapt::{self, Adapted};
-use crate::train::face_set::{FaceSet, group_by_person, number_people};
 
 /// The pictures that are trained on are held in memory, so their number is bounded.
 const MAX_FACES: usize = 20_000;
@@ -75,9 +76,8 @@ impl Service {
         rival: Recognizer,
     ) -> Result<Trained> {
         let revision = snapshot.head.version.revision;
-        let enrolled = self.store.owners(snapshot.id(), revision).await?;
-        let (trained_faces, chosen) =
-            (enrolled.len(), self.background.run(move || Ok(choose(&enrolled))).await?);
+        let (trained_faces, gallery) = (snapshot.gallery.len(), snapshot.gallery.clone());
+        let chosen = self.background.run(move || Ok(choose(&gallery))).await?;
         run.progress.begin("reading pictures", chosen.len());
         let (mut owners, mut portraits) = (Vec::new(), Vec::new());
         for owner in chosen {
@@ -142,9 +142,11 @@ impl Service {
 }
 
 /// Each person's latest faces, from the people with the most, up to the limit.
-fn choose(enrolled: &[Owner]) -> Vec<Owner> {
+fn choose(gallery: &Gallery) -> Vec<Owner> {
+    let mut enrolled = Vec::from_iter(gallery.owners());
+    enrolled.sort_unstable_by_key(|owner| owner.face);
     if enrolled.len() <= MAX_FACES {
-        return enrolled.to_vec();
+        return enrolled;
     }
     let mut groups = group_by_person(&number_people(enrolled.iter().map(|owner| owner.person)));
     groups.sort_by_key(|faces| std::cmp::Reverse(faces.len()));

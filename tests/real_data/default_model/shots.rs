@@ -1,10 +1,10 @@
 //! Photos turned into faces by the calls that the service makes.
 
+use lineament::dataset::people::number_people;
 use lineament::dataset::{Manifest, Photo, Role};
 use lineament::gallery::{Gallery, Owner};
 use lineament::model::{Probe, Recognizer, Template};
 use lineament::train::FaceSet;
-use lineament::train::face_set::number_people;
 use lineament::vision::resample::luma;
 use lineament::vision::{Choice, Face, Locate, Portrait, Quality, decode};
 use rayon::prelude::*;
