@@ -20,7 +20,7 @@ from timing import best_seconds, report
 Floats = NDArray[np.float32]
 
 NUMBERS_PER_PART = (32, 16, 8)
-SHORTLISTS = [round(16 * 2 ** (step / 2)) for step in range(19)]
+SHORTLISTS = [round(4 * 2 ** (step / 2)) for step in range(23)]
 TRAINING_ROWS = 4096
 TIMED_PROBES = 50
 
@@ -59,12 +59,12 @@ def main() -> None:
         fast = faiss.IndexPQFastScan(length, parts, 4, metric)
         fill(fast, vectors)
         places, refined = ranks(fast, probes, nearest), faiss.IndexRefine(fast, scan)
-        for key, wanted in (("top", 0), ("all", everyone)):
+        for key, asked, wanted in (("top", 1, 0), ("all", count, everyone)):
             for shortlist in SHORTLISTS:
                 held = places < shortlist
                 if held[:, 0].sum() >= tops and held.sum() >= wanted:
-                    refined.k_factor = shortlist / count
-                    time = seconds(refined, probes[:TIMED_PROBES], count, 10)
+                    refined.k_factor = shortlist / asked
+                    time = seconds(refined, probes[:TIMED_PROBES], asked, 10)
                     if time < figures.get(key, np.inf):
                         figures |= {key: time, f"{key}_parts": parts, f"{key}_refined": shortlist}
                     break

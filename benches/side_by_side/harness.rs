@@ -10,6 +10,9 @@ use std::time::Instant;
 
 use tempfile::NamedTempFile;
 
+use crate::support::api::Api;
+use crate::support::pictures::project_path;
+
 /// A file of the research data.
 pub fn data(name: &str) -> PathBuf {
     let folder =
@@ -37,26 +40,50 @@ pub fn scratch_file<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> NamedTempF
 /// Runs a script of `benches/peers` on one thread, and returns the figures that it reports.
 pub fn peer(script: &str, args: &[&dyn AsRef<OsStr>]) -> HashMap<String, f64> {
     let python = std::env::var_os("PEER_PYTHON").expect("run this through benches/run");
-    let output = Command::new(python)
-        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/peers").join(script))
+    let mut command = Command::new(python);
+    command
+        .arg(project_path("benches/peers").join(script))
         .args(args)
         .envs([("OMP_NUM_THREADS", "1"), ("OPENBLAS_NUM_THREADS", "1")])
         // Where these are set, they hold NumPy to slower code.
         .env_remove("OPENBLAS_CORETYPE")
-        .env_remove("OPENBLAS_L2_SIZE")
-        .stderr(Stdio::inherit())
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{script} failed");
+        .env_remove("OPENBLAS_L2_SIZE");
+    figures(command)
+}
+
+/// How long the web page takes over one of the tasks of `tests/clients/page.bench.js`.
+pub fn page_seconds(service: &Api, task: &str, input: impl AsRef<OsStr>) -> f64 {
+    let mut command = Command::new("node");
+    command.arg(project_path("tests/clients/page.bench.js"));
+    command.args([&service.address, &service.key, task]).arg(input);
+    figures(command)["seconds"]
+}
+
+fn figures(mut command: Command) -> HashMap<String, f64> {
+    let output = command.stderr(Stdio::inherit()).output().unwrap();
+    assert!(output.status.success(), "{command:?} failed");
     serde_json::from_slice(&output.stdout).unwrap()
+}
+
+/// Lets `work` use every core, as the service does. Anything else here has one.
+pub fn on_all_cores<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().build().unwrap().install(work)
+}
+
+fn shown(seconds: f64) -> String {
+    match seconds {
+        ..0.01 => format!("{:.3} ms", seconds * 1e3),
+        ..1.0 => format!("{:.1} ms", seconds * 1e3),
+        _ => format!("{seconds:.1} s"),
+    }
 }
 
 /// Prints one comparison. Times are in seconds.
 pub fn row(task: &str, ours: f64, peer: &str, theirs: f64) {
-    let show = |seconds: f64| match seconds {
-        ..0.01 => format!("{:.3} ms", seconds * 1e3),
-        ..1.0 => format!("{:.1} ms", seconds * 1e3),
-        _ => format!("{seconds:.1} s"),
-    };
-    println!("| {task} | {} | {peer} | {} | {:.1}× |", show(ours), show(theirs), theirs / ours);
+    println!("| {task} | {} | {peer} | {} | {:.2}× |", shown(ours), shown(theirs), theirs / ours);
+}
+
+/// Prints a time that has nothing beside it.
+pub fn alone(task: &str, seconds: f64) {
+    println!("| {task} | {} | | | |", shown(seconds));
 }

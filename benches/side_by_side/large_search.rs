@@ -4,6 +4,7 @@
 //! they are and then weakened with a stranger's, which brings many to the threshold. FAISS is given
 //! each person's mean in 8 bits, so that it looks for the same answer.
 
+use std::hint::black_box;
 use std::io::{BufWriter, Write};
 use std::slice;
 
@@ -135,7 +136,7 @@ fn compare(
     means: &NamedTempFile,
 ) {
     let (exact, policy) = (gallery.exact(), Policy { top: NEAREST, ..Policy::default() });
-    let verdict = |gallery: &Gallery, probe| {
+    let verdict = |gallery: &Gallery, probe: &Probe| {
         gallery.identify(&recognizer.calibration, slice::from_ref(probe), &policy).remove(0)
     };
     let all =
@@ -165,14 +166,22 @@ fn compare(
         shifts.fold(0.0, f32::max),
     );
 
-    // Round by round, so that no probe finds its own shortlist in the cache.
-    let mut times = [f64::INFINITY; TIMED_PROBES];
-    for _ in 0..10 {
-        for (time, (probe, ..)) in times.iter_mut().zip(&named) {
-            *time = time.min(best_seconds(1, || verdict(gallery, probe)));
-        }
-    }
-    let ours = times.iter().sum::<f64>() / TIMED_PROBES as f64;
+    let best = |probe: &Probe| gallery.best_match(&probe.template).unwrap().0;
+    let same_alone =
+        named.iter().filter(|(probe, want, _)| best(probe) == want.candidates[0].person).count();
+    eprintln!("{task}: a search for the top person alone finds the same for {same_alone}");
+
+    let timed = Vec::from_iter(named.iter().take(TIMED_PROBES).map(|(probe, ..)| (*probe).clone()));
+    let ours = mean_seconds(&timed, |probe| _ = black_box(verdict(gallery, probe)));
+    let ours_alone = mean_seconds(&timed, |probe| _ = black_box(best(probe)));
+    let together = best_seconds(5, || gallery.identify(&recognizer.calibration, &timed, &policy));
+    let together = together / TIMED_PROBES as f64;
+    row(
+        &format!("{task}, each of {TIMED_PROBES} faces of a picture"),
+        together,
+        "one by one",
+        ours,
+    );
     row(task, ours, "its own exact scan", best_seconds(5, || verdict(&exact, &probes[0])));
 
     let codes = Vec::from_iter(named.iter().map(|(probe, ..)| code_of(probe)));
@@ -180,15 +189,29 @@ fn compare(
     let nearest = Vec::from_iter(nearest.map(|one| one.person.as_u128() as u32));
     let probes = scratch_file(codes.iter().map(|code| bytemuck::cast_slice(code.values())));
     let nearest = scratch_file([bytemuck::cast_slice(&nearest)]);
-    let [len, same, found] = [codes[0].values().len(), same, found].map(|n| n.to_string());
+    let [len, same, found] =
+        [codes[0].values().len(), same.min(same_alone), found].map(|n| n.to_string());
     let theirs = peer(
         "faiss_search.py",
         &[&means.path(), &probes.path(), &nearest.path(), &len, &same, &found],
     );
     row(task, ours, "FAISS 8-bit scan", theirs["scan"]);
-    for (key, recall) in [("all", format!("{NEAREST} nearest")), ("top", "top person".into())] {
+    let searches =
+        [("all", format!("{NEAREST} nearest"), ours), ("top", "top person".into(), ours_alone)];
+    for (key, sought, ours) in searches {
         let [parts, refined] = ["parts", "refined"].map(|name| theirs[&format!("{key}_{name}")]);
-        let name = format!("FAISS FastScan PQ{parts}x4, {refined} refined: equal on the {recall}");
-        row(task, ours, &name, theirs[key]);
+        let name = format!("FAISS FastScan PQ{parts}x4, {refined} refined, at equal recall");
+        row(&format!("{task}: the {sought}"), ours, &name, theirs[key]);
     }
+}
+
+/// Round by round, so that no probe finds its own shortlist in the cache.
+fn mean_seconds(probes: &[Probe], search: impl Fn(&Probe)) -> f64 {
+    let mut times = vec![f64::INFINITY; probes.len()];
+    for _ in 0..10 {
+        for (time, probe) in times.iter_mut().zip(probes) {
+            *time = time.min(best_seconds(1, || search(probe)));
+        }
+    }
+    times.iter().sum::<f64>() / probes.len() as f64
 }

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use crate::enrolled::Enrolled;
 use crate::harness::row;
-use crate::interfaces::Enrolled;
 use crate::support::api::text;
 
 const REQUESTS: usize = 4_000;
@@ -63,22 +63,23 @@ fn share<T: Send, W: FnMut(usize) -> T + Send>(
 
 pub fn run() {
     let (enrolled, cores) = (&Enrolled::new(), available_parallelism().unwrap().get());
-    let (server, probes) = (&enrolled.server, &enrolled.probes);
+    let (server, probes) =
+        (&enrolled.server, Vec::from_iter(enrolled.probes.iter().map(|(_, file)| &file[..])));
     let head = |len| {
         format!(
             "POST /identify HTTP/1.1\r\nHost: x\r\nx-api-key: {}\r\nContent-Length: {len}\r\n\r\n",
-            server.key
+            enrolled.client.key
         )
     };
     let requests =
-        &Vec::from_iter(probes.iter().map(|probe| [head(probe.len()).as_bytes(), probe].concat()));
+        &Vec::from_iter(probes.iter().map(|probe| [head(probe.len()).as_bytes(), *probe].concat()));
     let caller = || {
         let mut client = Client::new(&server.address);
         move |number: usize| client.call(&requests[number % requests.len()])
     };
     let best = |run: &dyn Fn() -> f64| run().min(run());
     let library =
-        best(&|| share(cores, || |number| enrolled.identify(&probes[number % probes.len()])).0);
+        best(&|| share(cores, || |number| enrolled.identify(probes[number % probes.len()])).0);
     let [_, full, _] = [1, 16, 256].map(|clients| {
         let seconds = best(&|| share(clients, caller).0);
         row(

@@ -5,11 +5,15 @@ mod crowd;
 mod descriptors;
 mod detection;
 mod dlbp_training;
+mod enrolled;
+mod fill;
 mod harness;
 mod interfaces;
 mod large_search;
 mod load;
+mod methods;
 mod pipeline;
+mod rebuild;
 mod scale;
 mod search;
 mod subspace;
@@ -20,11 +24,14 @@ const SUITES: &[(&str, fn())] = &[
     ("detection", detection::run),
     ("pipeline", pipeline::run),
     ("interfaces", interfaces::run),
+    ("methods", methods::run),
     ("load", load::run),
     ("search", search::run),
     ("search-100k", || large_search::run(100_000)),
     ("search-1m", || large_search::run(1_000_000)),
-    ("scale", || scale::run(&[10_000, 100_000, 1_000_000])),
+    ("scale", || scale::run(&[0, 10_000, 100_000])),
+    ("scale-1m", || scale::run(&[1_000_000])),
+    ("rebuild", || rebuild::run(&[10_000, 100_000])),
     ("dlbp-training", dlbp_training::run),
     ("descriptors", descriptors::run),
     ("kfda-training", subspace::kfda_training),

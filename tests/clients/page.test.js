@@ -1,7 +1,6 @@
 // The web page in a real Chromium. Set SCREENSHOTS to a folder to keep pictures of it.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, cpSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
@@ -9,24 +8,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import test, { after } from "node:test";
 
-import { chromium } from "playwright-core";
-
+import { choose, confirm, launch, press } from "./browser.js";
 import { root, sample, startService } from "./service.js";
 
 const scratch = mkdtempSync(join(tmpdir(), "lineament-page-"));
 // Chromium plays a JPEG as a video of one frame.
 copyFileSync(sample("group"), join(scratch, "camera.mjpeg"));
-const browser = await chromium.launch({
-  executablePath:
-    process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
-  args: [
-    "--use-fake-ui-for-media-stream",
-    "--use-fake-device-for-media-stream",
-    `--use-file-for-fake-video-capture=${join(scratch, "camera.mjpeg")}`,
-    // This name counts as plain HTTP, as 127.0.0.1 does not, and no other name is looked up.
-    "--host-resolver-rules=MAP plain.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-  ],
-});
+const browser = await launch(
+  "--use-fake-ui-for-media-stream",
+  "--use-fake-device-for-media-stream",
+  `--use-file-for-fake-video-capture=${join(scratch, "camera.mjpeg")}`,
+);
 after(() => browser.close());
 
 /** Opens a page that fails the test on any script error, policy violation or outside request. */
@@ -58,14 +50,7 @@ async function withPeople(t, faces) {
   return service;
 }
 
-const press = (scope, name) => scope.getByRole("button", { name, exact: true }).click();
 const see = (scope, text) => scope.getByText(text).first().waitFor();
-const confirm = (page, verb) => press(page.locator("dialog.narrow"), verb);
-
-async function choose(page, name, files) {
-  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), press(page, name)]);
-  await chooser.setFiles(files);
-}
 
 async function shoot(page, name) {
   if (!process.env.SCREENSHOTS) return;

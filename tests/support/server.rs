@@ -15,7 +15,7 @@ use super::wait_for;
 
 pub const SQLITE: (&str, &str) = ("database_url", "");
 
-fn block_on<T>(work: impl Future<Output = T>) -> T {
+pub fn block_on<T>(work: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
 }
 
