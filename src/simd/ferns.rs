@@ -68,26 +68,23 @@ pub fn scan(
     dispatch!(level, simd => scan_blocks(simd, stages, offsets, planes, windows))
 }
 
-/// A fern with the bytes that it reads, a block of windows at a time.
-struct Bound<'a> {
-    bytes: [[&'a [[i8; LANES]]; 2]; QUESTIONS],
+/// A fern with where in the planes it reads. It fills one cache line, so that a whole cascade
+/// stays in the nearest cache.
+#[repr(align(64))]
+struct Bound {
+    offsets: [[u32; 2]; QUESTIONS],
     /// Each one four times over, as a word is quicker to spread across a register than a byte.
     thresholds: [u32; QUESTIONS],
     leaves: [i8; LEAVES],
 }
 
 #[inline(never)]
-fn bind<'a>(stage: &Stage, offsets: &[u32], planes: &'a [i8], bound: &mut Vec<Bound<'a>>) {
-    for Fern { questions, leaves } in &stage.ferns {
-        let mut fern =
-            Bound { bytes: Default::default(), thresholds: [0; QUESTIONS], leaves: *leaves };
-        for (bit, Question { places: [a, b], threshold }) in questions.iter().enumerate() {
-            let blocks = |place: &u32| planes[offsets[*place as usize] as usize..].as_chunks().0;
-            fern.bytes[bit] = [blocks(a), blocks(b)];
-            fern.thresholds[bit] = u32::from_ne_bytes([*threshold as u8; 4]);
-        }
-        bound.push(fern);
-    }
+fn bind(stage: &Stage, offsets: &[u32], bound: &mut Vec<Bound>) {
+    bound.extend(stage.ferns.iter().map(|Fern { questions, leaves }| Bound {
+        offsets: questions.map(|question| question.places.map(|place| offsets[place as usize])),
+        thresholds: questions.map(|question| u32::from_ne_bytes([question.threshold as u8; 4])),
+        leaves: *leaves,
+    }));
 }
 
 #[inline(always)]
@@ -101,17 +98,18 @@ fn scan_blocks<S: Simd>(
     let mut bound = Vec::with_capacity(stages.len() * FERNS_PER_STAGE);
     let mut passed = Vec::new();
     'blocks: for block in 0..windows.div_ceil(LANES) {
+        let bytes = &planes[block * LANES..];
+        assert!(bytes.len() >= LANES, "the planes have their spare bytes");
         let mut alive = u64::MAX >> ((block + 1) * LANES).saturating_sub(windows);
         let (mut low, mut high) = (i16x32::splat(simd, 0), i16x32::splat(simd, 0));
         for (first, stage) in (0..).step_by(FERNS_PER_STAGE).zip(stages) {
             // In a small picture most stages are never reached.
             if first == bound.len() {
-                bind(stage, offsets, planes, &mut bound);
+                bind(stage, offsets, &mut bound);
             }
             let mut sum = i8x64::splat(simd, 0);
-            // Unrolled, this loop runs out of registers.
-            for fern in std::hint::black_box(&bound[first..][..FERNS_PER_STAGE]) {
-                sum = sum.saturating_add(votes(simd, fern, block));
+            for fern in &bound[first..][..FERNS_PER_STAGE] {
+                sum = sum.saturating_add(votes(simd, fern, bytes));
             }
             let sum = sum.widen();
             (low, high) = (low.saturating_add(sum.0), high.saturating_add(sum.1));
@@ -132,16 +130,22 @@ fn scan_blocks<S: Simd>(
 }
 
 #[inline(always)]
-fn votes<S: Simd>(simd: S, fern: &Bound, block: usize) -> i8x64<S> {
+fn votes<S: Simd>(simd: S, fern: &Bound, bytes: &[i8]) -> i8x64<S> {
     let mut leaf = u8x64::splat(simd, 0);
-    for (bit, ([a, b], &threshold)) in fern.bytes.iter().zip(&fern.thresholds).enumerate() {
-        let difference = i8x64::load_array_ref(simd, &a[block])
-            .saturating_sub(i8x64::load_array_ref(simd, &b[block]));
+    for (bit, (&[a, b], &threshold)) in fern.offsets.iter().zip(&fern.thresholds).enumerate() {
+        let difference = read(simd, bytes, a).saturating_sub(read(simd, bytes, b));
         let threshold: i8x64<S> = u32x16::splat(simd, threshold).bitcast();
         let yes: u8x64<S> = difference.simd_gt(threshold).to_vector().bitcast();
         leaf |= yes & (1 << bit);
     }
     i8x64::block_splat(i8x16::load_array_ref(simd, &fern.leaves)).swizzle_dyn_within_blocks(leaf)
+}
+
+#[inline(always)]
+fn read<S: Simd>(simd: S, bytes: &[i8], offset: u32) -> i8x64<S> {
+    // Put this way, the check of the bounds is one comparison.
+    assert!(offset as usize <= bytes.len() - LANES);
+    i8x64::from_slice(simd, &bytes[offset as usize..offset as usize + LANES])
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ pub mod halve;
 pub mod lattice;
 pub mod orientations;
 pub mod overlap;
+pub mod scattered;
 pub mod shrink;
 pub mod signs;
 pub mod steered;

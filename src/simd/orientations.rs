@@ -30,20 +30,30 @@ fn running_sums<S: Simd>(simd: S, crop: &[f32], side: usize) -> Vec<[f32; DIRECT
     let (cosines, sines) = (f32x8::load_array(simd, COSINES), f32x8::load_array(simd, SINES));
     let (stride, inner) = (side - 1, side - 2);
     let mut sums = vec![[0.0; DIRECTIONS]; stride * stride];
+    let (mut across, mut down) = (vec![0.0; inner], vec![0.0; inner]);
     for y in 1..stride {
         let row = |y: usize, x: usize| &crop[y * side + x..][..inner];
-        let (left, right, above, below) = (row(y, 0), row(y, 2), row(y - 1, 1), row(y + 1, 1));
+        subtract(row(y, 2), row(y, 0), &mut across);
+        subtract(row(y + 1, 1), row(y - 1, 1), &mut down);
         let (earlier, current) = sums[(y - 1) * stride + 1..].split_at_mut(stride);
-        let (earlier, current) = (&earlier[..inner], &mut current[..inner]);
+        let gradients = across.iter().zip(&down);
         let mut along_row = f32x8::splat(simd, 0.0);
-        for x in 0..inner {
-            let (dx, dy) = (right[x] - left[x], below[x] - above[x]);
-            // This falls from the full length to nothing over the 45° to the next direction.
-            along_row += (cosines * dx + sines * dy - (cosines * dy - sines * dx).abs()).max(0.0);
-            (along_row + f32x8::load_array_ref(simd, &earlier[x])).store_array(&mut current[x]);
+        for ((&dx, &dy), (earlier, current)) in gradients.zip(earlier.iter().zip(current)) {
+            // The part across each direction is the part along the one a quarter turn on. Their
+            // difference falls from the full length to nothing over the 45° to the next direction.
+            let along = cosines * dx + sines * dy;
+            along_row += (along - along.rotate_elements_left::<2>().abs()).max(0.0);
+            (along_row + f32x8::load_array_ref(simd, earlier)).store_array(current);
         }
     }
     sums
+}
+
+#[inline(always)]
+fn subtract(from: &[f32], these: &[f32], differences: &mut [f32]) {
+    for (difference, (a, b)) in differences.iter_mut().zip(from.iter().zip(these)) {
+        *difference = a - b;
+    }
 }
 
 #[inline(always)]

@@ -1,6 +1,6 @@
 //! Puts a face's features at fixed places in a square crop.
 
-use image::{GrayImage, Luma};
+use image::GrayImage;
 use serde::{Deserialize, Serialize};
 
 use super::face::{Face, Place};
@@ -44,13 +44,16 @@ pub fn crop_eyes((width, height): (u32, u32)) -> Eyes {
 fn by_eyes(picture: &GrayImage, eyes: Eyes, size: u32) -> GrayImage {
     let to_picture = Similarity::between(crop_eyes((size, size)), eyes);
     let sampler = Sampler::new(picture, to_picture.scale());
-    GrayImage::from_fn(size, size, |x, y| {
-        Luma([sampler.at(to_picture.apply(Point::new(x as f32, y as f32)))])
-    })
+    let pixels = (0..size).flat_map(|y| (0..size).map(move |x| Point::new(x as f32, y as f32)));
+    let (xs, ys): (Vec<_>, Vec<_>) =
+        pixels.map(|pixel| to_picture.apply(pixel)).map(|at| (at.x, at.y)).unzip();
+    GrayImage::from_raw(size, size, sampler.at_each(&xs, &ys)).expect("one value a pixel")
 }
 
 #[cfg(test)]
 mod tests {
+    use image::Luma;
+
     use super::*;
 
     #[test]

@@ -6,7 +6,7 @@ use fast_image_resize::{FilterType, PixelTrait, ResizeAlg, ResizeOptions, Resize
 use image::{GrayImage, ImageBuffer, Luma, Pixel, Rgb, RgbImage};
 
 use crate::geometry::{FaceBox, Point};
-use crate::simd::{Level, blur};
+use crate::simd::{Level, blur, scattered};
 
 /// The two kinds of pixel that Lineament works with.
 pub trait Resizable: Pixel<Subpixel = u8> + 'static {
@@ -78,6 +78,11 @@ impl Sampler {
             values = blur::gaussian(Level::new(), &values, width, sigma);
         }
         Self { values, width, height }
+    }
+
+    /// [`Self::at`] each of the places whose coordinates these are.
+    pub fn at_each(&self, xs: &[f32], ys: &[f32]) -> Vec<u8> {
+        scattered::read(Level::new(), &self.values, self.width, xs, ys)
     }
 
     /// The bilinear value at `point`. Beyond the border the edge pixel repeats.

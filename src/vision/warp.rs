@@ -52,8 +52,7 @@ pub fn warp(picture: &GrayImage, landmarks: &Landmarks, size: u32) -> GrayImage 
     }));
     let (xs, ys) = (spread(&xs, &between), spread(&ys, &between));
     let sampler = Sampler::new(picture, Similarity::fit(&mean_shape(size).0, &landmarks.0).scale());
-    let pixels = xs.iter().zip(&ys).map(|(&x, &y)| sampler.at(Point::new(x, y)));
-    GrayImage::from_raw(size, size, pixels.collect()).expect("one value a pixel")
+    GrayImage::from_raw(size, size, sampler.at_each(&xs, &ys)).expect("one value a pixel")
 }
 
 /// A value for every pixel from one for every node. `between` has, for each row or column of pixels,
