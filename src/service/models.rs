@@ -33,7 +33,15 @@ impl ModelList {
 
 impl Service {
     pub async fn models(&self, target: &Target) -> Result<ModelList> {
-        self.models_of(&*self.view(target, Scope::Admin).await?).await
+        let snapshot = self.view(target, Scope::Admin).await?;
+        let mut list = self.models_of(&snapshot).await?;
+        // The record may show a switch already. Whoever sees it must get its answers from then on.
+        if list.models.iter().any(|model| model.activated_revision > snapshot.head.version.revision)
+        {
+            let turn = self.existing(target, Scope::Admin)?.turn().await;
+            list = self.models_of(&*self.caught_up(&turn).await?).await?;
+        }
+        Ok(list)
     }
 
     pub(super) async fn models_of(&self, snapshot: &Snapshot) -> Result<ModelList> {
