@@ -6,7 +6,8 @@ import { count, fill, h, hint, sentence } from "./dom.js";
 
 /** @typedef {{path: string[], file: File}} Found a file, and its path from the chosen folder down */
 
-const UPLOADS_AT_ONCE = 4;
+/** As many as a browser opens connections to one host. */
+const UPLOADS_AT_ONCE = 6;
 const LITTER = /^(\..*|thumbs\.db|desktop\.ini|__macosx|@eadir|icon\r)$/i;
 /** After one of these, the next photo would fail too. */
 const FATAL = ["offline", "unauthorized", "forbidden", "disk_full"];

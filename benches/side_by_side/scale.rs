@@ -25,7 +25,7 @@ pub fn run(sizes: &[u32]) {
             Template::Code(crowd.faces(number, 1).remove(0))
         });
         filled = size;
-        let task = |what: &str| format!("{what}, {} faces", size + 1);
+        let task = |what: &str| format!("{what}, faces: {}", size + 1);
         let mut restart = || {
             let seconds = best_seconds(1, || server.resume());
             server.stop();

@@ -2,6 +2,12 @@
 //! Other allocators give it back by themselves.
 #![allow(unsafe_code, reason = "the allocator has no safe interface")]
 
+use std::time::Duration;
+
+use tokio::sync::Notify;
+
+const TRIM_PAUSE: Duration = Duration::from_secs(1);
+
 /// For a program to call as it starts. Left alone, glibc raises both limits to the largest block
 /// that it has seen, and keeps that much for each of many threads.
 pub fn return_large_blocks() {
@@ -15,6 +21,16 @@ pub fn return_large_blocks() {
             libc::M_ARENA_MAX,
             std::thread::available_parallelism().map_or(1, |cores| cores.get() as i32),
         );
+    }
+}
+
+/// Trims soon after each wake-up. A change replaces a large page of a gallery, and the gap that the
+/// old one leaves may never suit another.
+pub(super) async fn trim_after(changed: &Notify) {
+    loop {
+        changed.notified().await;
+        tokio::time::sleep(TRIM_PAUSE).await;
+        release(()).await;
     }
 }
 

@@ -41,6 +41,7 @@ impl Service {
             return Ok(None);
         };
         collection.snapshot.store(snapshot.clone());
+        self.published.notify_one();
         Ok(Some(snapshot))
     }
 

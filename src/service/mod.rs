@@ -60,7 +60,7 @@ pub use models::ModelList;
 pub use name::Name;
 pub use people::PersonChange;
 pub use pictures::Picture;
-pub use recognize::{Asked, Identification, Naming, SeenFace, Verification};
+pub use recognize::{Asked, Detection, Identification, Naming, SeenFace, Verification};
 pub use sessions::LINK_LIFE;
 pub use settings::Settings;
 pub use snapshot::Snapshot;
@@ -85,6 +85,8 @@ pub struct Service {
     backing_up: Mutex<()>,
     /// Wakes the job runner.
     work_queued: Notify,
+    /// Says that a snapshot has been replaced.
+    published: Notify,
     /// Commits, scrubs and the job runner, which a shutdown waits for.
     tasks: TaskTracker,
     stopping: CancellationToken,
@@ -121,6 +123,7 @@ impl Service {
             scrubbing: scrub::Scrubbing::default(),
             backing_up: Mutex::new(()),
             work_queued: Notify::new(),
+            published: Notify::new(),
             tasks: TaskTracker::new(),
             stopping: CancellationToken::new(),
             settings,
@@ -139,7 +142,12 @@ impl Service {
             service.tasks.spawn(service.clone().retry_scrubs());
         }
         service.tasks.spawn(service.clone().run_jobs());
+        service.tasks.spawn(service.clone().return_memory());
         Ok(service)
+    }
+
+    async fn return_memory(self: Arc<Self>) {
+        self.stopping.run_until_cancelled(allocator::trim_after(&self.published)).await;
     }
 
     /// Whether nobody is enrolled.

@@ -27,6 +27,14 @@ pub struct SeenFace {
 }
 
 #[derive(Debug)]
+pub struct Detection {
+    /// The picture's, as a viewer shows it.
+    pub size: (u32, u32),
+    /// Largest first.
+    pub faces: Vec<SeenFace>,
+}
+
+#[derive(Debug)]
 pub struct Naming {
     pub person: Result<Arc<Person>, Reason>,
     /// The best candidate's, or 0 if nobody is enrolled.
@@ -71,18 +79,14 @@ impl Asked {
 }
 
 impl Service {
-    pub async fn detect(
-        self: &Arc<Self>,
-        picture: Picture,
-        locate: Locate,
-    ) -> Result<Vec<SeenFace>> {
+    pub async fn detect(self: &Arc<Self>, picture: Picture, locate: Locate) -> Result<Detection> {
         self.with_picture(picture, Channels::Grey, move |service, file| {
             let (photo, faces) = service.find_faces(file, locate)?;
             let seen = |found: Found| SeenFace {
                 quality: Quality::of(&Face::cut(&photo, &found.place)),
                 found,
             };
-            Ok(faces.into_iter().map(seen).collect())
+            Ok(Detection { size: photo.dimensions(), faces: faces.into_iter().map(seen).collect() })
         })
         .await
     }

@@ -313,3 +313,19 @@ fn subjects_and_pictures_are_copied_from_a_running_service() {
         new.cli_error(&["import-compreface", &old.address, "--from-key", "wrong"]).contains("UUID")
     );
 }
+
+#[test]
+fn detection_gives_the_same_faces_whether_or_not_it_describes_them() {
+    let ((_server, client), group) = (start(), project_file("samples/group.jpg"));
+    let detect = |query: &str, picture: &[u8]| {
+        upload(&client, &format!("/api/v1/detection/detect?face_plugins=landmarks{query}"), picture)
+    };
+    let [plain, described] =
+        ["&limit=2", ",calculator&limit=2"].map(|query| detect(query, &group).expect(200));
+    for field in ["box", "landmarks"] {
+        assert_eq!(each(&plain["result"], field), each(&described["result"], field));
+    }
+    assert_eq!(each(&plain["result"], "embedding"), [Value::Null, Value::Null]);
+    assert!(described["result"][1]["embedding"].is_array());
+    assert_eq!(fault(detect("", &blank())), (400, 28));
+}

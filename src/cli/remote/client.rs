@@ -200,7 +200,7 @@ pub fn in_parallel<T: Sync, R: Send>(
     call: impl Fn(&T) -> Outcome<R> + Sync,
 ) -> Outcome<Vec<R>> {
     let threads =
-        std::thread::available_parallelism().map_or(4, |cores| 2 * cores.get()).clamp(4, 32);
+        std::thread::available_parallelism().map_or(8, |cores| 6 * cores.get()).clamp(8, 48);
     let pool =
         rayon::ThreadPoolBuilder::new().num_threads(threads.min(items.len().max(1))).build()?;
     with_bar(|progress| {

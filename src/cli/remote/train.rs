@@ -40,7 +40,7 @@ impl Command {
                 done: count("done"),
                 total: count("total"),
             });
-            std::thread::sleep(Duration::from_millis(200));
+            std::thread::sleep(Duration::from_millis(100));
             job = client.get(&format!("/train/{}", text(&job["id"])))?;
         }
         drop(bar);

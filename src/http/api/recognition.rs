@@ -216,7 +216,7 @@ pub async fn detect(
     _: Caller,
     WithPicture(options, picture): WithPicture<DetectOptions>,
 ) -> Result<Json<Detected>> {
-    let faces = service.detect(picture, options.locate()?).await?;
+    let faces = service.detect(picture, options.locate()?).await?.faces;
     Ok(Json(Detected {
         faces: faces.into_iter().map(|face| Face::new(face, options.landmarks)).collect(),
     }))

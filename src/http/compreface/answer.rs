@@ -68,18 +68,18 @@ impl Extras {
         described.faces.iter().map(|(seen, probe)| self.face(described, seen, probe)).collect()
     }
 
-    fn face(
-        &self,
-        described: &Described,
-        SeenFace { found, .. }: &SeenFace,
-        probe: &Probe,
-    ) -> Value {
+    /// Whether [`Self::outline`] is all that is asked of a face, so that it need not be described.
+    pub fn is_outline_enough(&self) -> bool {
+        !self.embedding && !self.status
+    }
+
+    /// Where a face is, in a picture of this size.
+    pub fn outline(&self, size: (u32, u32), SeenFace { found, .. }: &SeenFace) -> Value {
         let (bounds, probability) = match self.is_whole_picture {
-            true => (FaceBox::whole(described.size), 1.0),
-            false => (
-                widened(found.bounds, described.size),
-                (f64::from(found.confidence) * 1e5).round() / 1e5,
-            ),
+            true => (FaceBox::whole(size), 1.0),
+            false => {
+                (widened(found.bounds, size), (f64::from(found.confidence) * 1e5).round() / 1e5)
+            }
         };
         let FaceBox { x, y, width, height } = bounds;
         let mut face = json!({"box": {"probability": probability, "x_min": x, "y_min": y, "x_max": x + width, "y_max": y + height}});
@@ -90,6 +90,11 @@ impl Extras {
             face["landmarks"] =
                 points.map(|Point { x, y }| json!([x.round() as i32, y.round() as i32])).collect();
         }
+        face
+    }
+
+    fn face(&self, described: &Described, seen: &SeenFace, probe: &Probe) -> Value {
+        let mut face = self.outline(described.size, seen);
         if self.embedding {
             face["embedding"] = embeddings::numbers(probe, &described.snapshot).into();
         }

@@ -13,10 +13,32 @@ use super::request::{Client, Options, Path, pictures};
 use crate::Error;
 use crate::http::App;
 use crate::model::Probe;
-use crate::service::{Described, Picture, Snapshot, Target};
+use crate::service::{Described, Detection, Picture, SeenFace, Snapshot, Target};
 use crate::vision::Choice;
 
-/// The faces that the options ask for, of which there is at least one.
+/// Which of a picture's faces the options ask for.
+struct Sought {
+    least_probability: f32,
+    limit: usize,
+}
+
+impl Sought {
+    fn new(options: &Options, choice: Choice) -> Result<Self> {
+        let (least, limit) = (options.least_probability()?, options.number("limit")?);
+        Ok(Self {
+            least_probability: if choice == Choice::Crop { 0.0 } else { least },
+            limit: limit.filter(|&limit| limit > 0).unwrap_or(usize::MAX),
+        })
+    }
+
+    /// Leaves only those, and fails if there is none.
+    fn keep<T>(&self, faces: &mut Vec<T>, seen: impl Fn(&T) -> &SeenFace) -> Result<()> {
+        faces.retain(|face| seen(face).found.confidence >= self.least_probability);
+        faces.truncate(self.limit);
+        if faces.is_empty() { Err(Error::NoFace.into()) } else { Ok(()) }
+    }
+}
+
 async fn describe(
     service: &App,
     target: &Target,
@@ -24,12 +46,10 @@ async fn describe(
     options: &Options,
     choice: Choice,
 ) -> Result<Described> {
-    let (least, limit) =
-        (options.least_probability()?, options.number("limit")?.filter(|&limit| limit > 0));
+    let sought = Sought::new(options, choice)?;
     let mut described = service.describe_faces(target, picture, choice.into()).await?;
-    described.faces.retain(|(seen, _)| choice == Choice::Crop || seen.found.confidence >= least);
-    described.faces.truncate(limit.unwrap_or(usize::MAX));
-    if described.faces.is_empty() { Err(Error::NoFace.into()) } else { Ok(described) }
+    sought.keep(&mut described.faces, |(seen, _)| seen)?;
+    Ok(described)
 }
 
 /// How alike each of `others` is to `one`.
@@ -60,6 +80,13 @@ pub async fn detect(
 ) -> Result<Json<Value>> {
     let (options, [picture]) = pictures(&service, request, &["file"]).await?;
     let extras = Extras::new(&options, false)?;
+    if extras.is_outline_enough() {
+        let sought = Sought::new(&options, Choice::Auto)?;
+        let Detection { size, mut faces } = service.detect(picture, Choice::Auto.into()).await?;
+        sought.keep(&mut faces, |seen| seen)?;
+        let outlines = Value::from_iter(faces.iter().map(|seen| extras.outline(size, seen)));
+        return Ok(Json(json!({"result": outlines})));
+    }
     let described = describe(&service, &target, picture, &options, Choice::Auto).await?;
     Ok(Json(extras.with_versions(json!({"result": extras.faces(&described)}), &described)))
 }
