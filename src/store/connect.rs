@@ -17,9 +17,12 @@ use super::{Result, Store, Transaction};
 const PRAGMAS: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; \
                        PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -256;";
 
-/// Without them, a replica that vanishes in mid-write would hold its collection for hours.
-const POSTGRES_SETTINGS: &str =
-    "SET idle_in_transaction_session_timeout = '5min'; SET tcp_keepalives_idle = 10";
+/// Without the first two, a replica that vanishes in mid-write would hold its collection for hours.
+/// The rest leave the planner only lookups by index, which every query here is written for. It would
+/// otherwise scan and join whole tables whenever they have outgrown its statistics.
+const POSTGRES_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '5min'; \
+    SET tcp_keepalives_idle = 10; SET enable_seqscan = off; SET enable_bitmapscan = off; \
+    SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET jit = off";
 /// For a connection that is about to go through whole tables, and is closed afterwards.
 pub(super) const ROOMY_CACHE: &str = "PRAGMA cache_size = -32768";
 
@@ -62,7 +65,7 @@ pub(super) fn bytes_type(connection: &AnyConnection) -> &'static str {
 /// PostgreSQL would sort all that is left for every page.
 pub(super) async fn page_by_index(tx: &mut Transaction) -> Result<()> {
     if is_postgres(tx) {
-        tx.execute("SET LOCAL enable_sort = off; SET LOCAL jit = off").await?;
+        tx.execute("SET LOCAL enable_sort = off").await?;
     }
     Ok(())
 }

@@ -13,9 +13,10 @@ use std::time::{Duration, Instant};
 
 use rustix::process::Signal;
 use serde_json::json;
+use sqlx::Connection;
 use support::api::{Api, each, text};
 use support::pictures::{project_path, sample, variation};
-use support::server::{Server, new_postgres_database};
+use support::server::{Server, block_on, new_postgres_database};
 use support::wait_for;
 
 fn replicas<const N: usize>() -> [Server; N] {
@@ -173,4 +174,25 @@ fn three_replicas_lose_nothing_when_one_is_killed_and_the_database_restarts() {
         });
     }
     println!("{} acknowledged changes kept on all three replicas", promised.len());
+}
+
+/// PostgreSQL has no statistics of so young a database, and left alone would read whole tables.
+#[test]
+fn loading_and_changing_a_collection_scans_no_table() {
+    let [mut server] = replicas();
+    (0..300).for_each(|seed| _ = server.enrol(&seed.to_string(), &variation(seed)));
+    server.crash_and_resume();
+    server.delete("/people/7").expect(204);
+    server.stop();
+    let counts = "SELECT SUM(n_tup_del)::BIGINT, SUM(seq_tup_read)::BIGINT FROM pg_stat_user_tables
+                  WHERE relname IN ('people', 'faces', 'templates', 'secrets', 'changes')";
+    let scanned = wait_for("PostgreSQL's counts", || {
+        let (deleted, scanned): (i64, i64) = block_on(async {
+            let url = &server.settings["database_url"];
+            let mut database = sqlx::PgConnection::connect(url).await.unwrap();
+            sqlx::query_as(counts).fetch_one(&mut database).await.unwrap()
+        });
+        (deleted > 0).then_some(scanned)
+    });
+    assert_eq!(scanned, 0);
 }
