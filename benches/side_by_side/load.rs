@@ -14,6 +14,7 @@ use crate::harness::row;
 use crate::support::api::text;
 
 const REQUESTS: usize = 4_000;
+const CLIENTS: [usize; 3] = [1, 16, 256];
 
 /// The least that a client can do, so that it takes little of the cores from the service.
 struct Client(BufReader<TcpStream>);
@@ -77,22 +78,21 @@ pub fn run() {
         let mut client = Client::new(&server.address);
         move |number: usize| client.call(&requests[number % requests.len()])
     };
-    let best = |run: &dyn Fn() -> f64| run().min(run());
-    let library =
-        best(&|| share(cores, || |number| enrolled.identify(probes[number % probes.len()])).0);
-    let [_, full, _] = [1, 16, 256].map(|clients| {
-        let seconds = best(&|| share(clients, caller).0);
-        row(
-            &format!(
-                "HTTP on {cores} cores, clients: {clients}; {:.0} photos a second",
-                1.0 / seconds
-            ),
-            seconds,
-            "the library",
-            library,
-        );
-        seconds
-    });
+    // They take turns, so that a slow spell of the machine falls on none of them alone.
+    let (mut library, mut served) = (f64::INFINITY, [f64::INFINITY; CLIENTS.len()]);
+    for _ in 0..4 {
+        let identify = |number: usize| enrolled.identify(probes[number % probes.len()]);
+        library = library.min(share(cores, || identify).0);
+        for (seconds, clients) in served.iter_mut().zip(CLIENTS) {
+            *seconds = seconds.min(share(clients, caller).0);
+        }
+    }
+    for (seconds, clients) in served.into_iter().zip(CLIENTS) {
+        let task =
+            format!("HTTP on {cores} cores, clients: {clients}; {:.0} a second", 1.0 / seconds);
+        row(&task, seconds, "the library", library);
+    }
+    let full = served.into_iter().fold(f64::INFINITY, f64::min);
 
     let latencies = |task: &str| {
         let began = Instant::now() + Duration::from_millis(100);

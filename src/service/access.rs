@@ -83,17 +83,19 @@ impl Target {
 
 impl Service {
     pub async fn authenticate(&self, token: &str) -> Result<Caller> {
-        let is_admin_key = digest(token.as_bytes()).as_bytes().ct_eq(self.admin_digest.as_bytes());
+        let digest = digest(token.as_bytes());
+        let is_admin_key = digest.as_bytes().ct_eq(self.admin_digest.as_bytes());
         if is_admin_key.into() || self.sessions.is_open(token) {
             return Ok(Caller::ADMIN);
         }
-        let key = self.store.find_key(token).await?;
-        let key = key.ok_or(ServiceError::Unauthorized("the key is wrong or has been revoked"))?;
+        let caller = self.holder_of(digest).await?;
+        let caller =
+            caller.ok_or(ServiceError::Unauthorized("the key is wrong or has been revoked"))?;
         // Another replica may have made the key's collection a moment ago.
-        if key.collection.is_some_and(|id| self.collections.by_id(id).is_none()) {
+        if caller.collection.is_some_and(|id| self.collections.by_id(id).is_none()) {
             self.catch_up_all().await?;
         }
-        Ok(Caller { key: key.id, scope: key.scope, collection: key.collection })
+        Ok(caller)
     }
 
     /// The target collection if it exists, for a caller who has `scope` on it.

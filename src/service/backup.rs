@@ -97,7 +97,9 @@ impl Service {
                     .await?
                     .map_or(Ok(()), |loaded| loaded.policy().check())?;
             }
-            Ok(self.store.restore(&backup, overwrite, key).await?)
+            let restored = self.store.restore(&backup, overwrite, key).await;
+            self.known_keys.forget();
+            Ok(restored?)
         };
         let restored = restore.await;
         backup.close().await;

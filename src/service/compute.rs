@@ -19,9 +19,8 @@ impl Pool {
     /// For jobs, which get only the time that requests leave.
     pub fn background(threads: usize) -> Result<Self> {
         let builder = ThreadPoolBuilder::new().thread_name(|i| format!("train-{i}"));
-        // Only on Linux is a priority a thread's own. If it is refused, training merely competes.
         #[cfg(target_os = "linux")]
-        let builder = builder.start_handler(|_| _ = rustix::process::setpriority_process(None, 19));
+        let builder = builder.start_handler(|_| run_only_when_idle());
         Self::build(builder, threads)
     }
 
@@ -44,6 +43,17 @@ impl Pool {
         });
         answer.await.unwrap_or_else(|_| Err(ServiceError::Internal(PANICKED.into())))
     }
+}
+
+/// Any other thread then takes this one's core at once, where the lowest ordinary priority would
+/// finish its time slice. If this is refused, training merely competes.
+#[cfg(target_os = "linux")]
+fn run_only_when_idle() {
+    use thread_priority::{NormalThreadSchedulePolicy, ThreadPriority, ThreadSchedulePolicy};
+
+    let idle = ThreadSchedulePolicy::Normal(NormalThreadSchedulePolicy::Idle);
+    let thread = thread_priority::thread_native_id();
+    _ = thread_priority::set_thread_priority_and_policy(thread, ThreadPriority::Min, idle);
 }
 
 #[cfg(test)]

@@ -41,6 +41,10 @@ impl Service {
             let Edit { write, snapshot, turn } = edit;
             let erases = write.erases();
             write.commit().await?;
+            if erases {
+                // A collection's keys go with it.
+                service.known_keys.forget();
+            }
             let published = service.catch_up(&turn).await;
             drop(turn);
             if erases {

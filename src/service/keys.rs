@@ -46,9 +46,15 @@ impl Service {
         Ok((self.with_collection_name(key), token))
     }
 
-    pub async fn revoke_key(&self, caller: &Caller, id: Uuid) -> Result<()> {
+    pub async fn revoke_key(self: &Arc<Self>, caller: &Caller, id: Uuid) -> Result<()> {
         caller.require_everywhere(Scope::Admin)?;
-        if self.store.revoke_key(id, caller.key).await? {
+        let by = caller.key;
+        let revoked = self.detached(move |service| async move {
+            let revoked = service.store.revoke_key(id, by).await;
+            service.known_keys.forget();
+            Ok(revoked?)
+        });
+        if revoked.await? {
             return Ok(());
         }
         Err(ServiceError::Unknown(

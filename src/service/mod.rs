@@ -20,6 +20,7 @@ mod insight;
 mod intake;
 mod jobs;
 mod keys;
+mod known_keys;
 mod memory;
 mod metrics;
 mod models;
@@ -75,6 +76,7 @@ pub struct Service {
     pub folder: data_folder::DataFolder,
     store: Store,
     admin_digest: String,
+    known_keys: known_keys::KnownKeys,
     finder: Finder,
     default_model: Recognizer,
     collections: registry::Registry,
@@ -116,6 +118,7 @@ impl Service {
             sessions: sessions::Sessions::default(),
             new_key_file: is_new.then(|| folder.key_file()),
             admin_digest: digest(admin_key.as_bytes()),
+            known_keys: known_keys::KnownKeys::default(),
             collections: registry::Registry::default(),
             confirmed: follow::Confirmed::now(),
             foreground: compute::Pool::foreground(settings.threads)?,

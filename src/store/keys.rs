@@ -61,9 +61,9 @@ impl Store {
             .collect()
     }
 
-    pub async fn find_key(&self, token: &str) -> Result<Option<Key>> {
-        let select =
-            sqlx::query("SELECT * FROM api_keys WHERE digest = $1").bind(digest(token.as_bytes()));
+    /// `digest` is that of the key's token.
+    pub async fn find_key(&self, digest: &str) -> Result<Option<Key>> {
+        let select = sqlx::query("SELECT * FROM api_keys WHERE digest = $1").bind(digest);
         select.fetch_optional(&self.readers).await?.as_ref().map(key).transpose()
     }
 

@@ -158,3 +158,22 @@ fn only_configured_origins_may_call_from_a_browser() {
         ("https://app.example", "")
     );
 }
+
+#[test]
+fn a_key_in_use_stops_working_however_it_is_taken_away() {
+    let server = Server::start();
+    let backup = server.get("/backup").body;
+    let take_away: [&dyn Fn(&Value); 3] = [
+        &|key| _ = server.delete(&format!("/keys/{}", text(&key["id"]))).expect(204),
+        &|_| _ = server.delete("/collections/door").expect(204),
+        &|_| _ = server.post("/restore?overwrite=true", &backup).expect(204),
+    ];
+    for take_away in take_away {
+        let key = server.json("POST", "/keys", json!({"scope": "manage", "collection": "door"}));
+        let key = key.expect(201);
+        let client = server.as_key(&text(&key["key"]));
+        client.post("/detect", &sample('a', 1)).expect(200);
+        take_away(&key);
+        client.post("/detect", &sample('a', 1)).error(401, "unauthorized");
+    }
+}
