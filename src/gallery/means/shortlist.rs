@@ -77,7 +77,9 @@ impl Cuts {
     pub fn shortlists<'a>(self, means: &'a Means, probes: &[&Code]) -> Vec<Vec<Part<'a>>> {
         let runs = Vec::from_iter(means.pages.iter().map(|page| page.sketches(0)));
         let mut sieves = Vec::from_iter(probes.iter().map(|probe| self.sieve(probe, &runs)));
-        for (first_page, runs) in (0..).step_by(PAGES_AT_ONCE).zip(runs.chunks(PAGES_AT_ONCE)) {
+        // A lone probe reads straight through, as each stop breaks off the fetching ahead.
+        let at_once = if probes.len() == 1 { runs.len() } else { PAGES_AT_ONCE };
+        for (first_page, runs) in (0..).step_by(at_once).zip(runs.chunks(at_once)) {
             for Sieve { weights, limit, entrants } in &mut sieves {
                 signs::sift(Level::new(), runs, &weights[0], *limit, |run, index, disagreement| {
                     let page = first_page + run as u32;
