@@ -16,7 +16,14 @@ impl Pool {
         Self::build(ThreadPoolBuilder::new().thread_name(|i| format!("recognise-{i}")), threads)
     }
 
-    /// For jobs, which get only the time that requests leave.
+    /// For jobs that an erasure waits for. They compete with requests for half of the cores, as
+    /// they must end however busy those are.
+    pub fn erasing(requests: &Self) -> Result<Self> {
+        let builder = ThreadPoolBuilder::new().thread_name(|i| format!("forget-{i}"));
+        Self::build(builder, requests.0.current_num_threads().div_ceil(2))
+    }
+
+    /// For other jobs, which get only the time that requests leave.
     pub fn background(threads: usize) -> Result<Self> {
         let builder = ThreadPoolBuilder::new().thread_name(|i| format!("train-{i}"));
         #[cfg(target_os = "linux")]

@@ -8,6 +8,7 @@ use super::intake::{Arrival, Prepared};
 use super::pictures::each_picture;
 use super::{CollectionStart, Enrolment, Name, Picture, Result, Scope, Service, Snapshot, Target};
 use crate::digest::digest;
+use crate::gallery::{Gallery, Owner};
 use crate::store::faces::{Details, Located};
 use crate::vision::decode::{self, Channels};
 use crate::vision::{Choice, Found, Locate, Portrait, resample};
@@ -35,7 +36,12 @@ impl Service {
                     service.prepare(file, locate, &snapshot, person)
                 })
             }));
-            let faces = prepared.await?;
+            let mut faces = prepared.await?;
+            if faces.len() > 1 && snapshot.people.by_id(person).is_none_or(|known| known.faces == 0)
+            {
+                let snapshot = snapshot.clone();
+                faces = self.compute(move || Ok(review_together(&snapshot, faces))).await?;
+            }
             let (collection, _) =
                 self.find_or_create(target, Scope::Manage, CollectionStart::default()).await?;
             let model = snapshot.head.model.id.clone();
@@ -71,11 +77,26 @@ impl Service {
             Choice::Auto | Choice::Largest | Choice::Center | Choice::Crop => Located::Detected,
         };
         Ok(Prepared {
-            details: Details { bounds, located, place: face.place, quality: probe.quality },
+            details: Details { bounds, located, place: face.place, quality: probe.quality.clone() },
             digest: digest(&portrait.file),
             template: probe.template.to_bytes(),
+            probe,
             portrait,
             review,
         })
     }
+}
+
+/// A person's first faces have only each other to be compared with.
+fn review_together(snapshot: &Snapshot, mut faces: Vec<Prepared>) -> Vec<Prepared> {
+    let (mut all, owner) =
+        (Gallery::new(snapshot.gallery.model().clone()), |at| Owner::numbered(at, 0));
+    all.extend(faces.iter().enumerate().map(|(at, face)| (owner(at), face.probe.template.clone())));
+    for (at, face) in faces.iter_mut().enumerate() {
+        let mut others = all.clone();
+        others.remove(|other| other == owner(at));
+        let review = others.review(&snapshot.head.model.calibration, &face.probe, owner(at).person);
+        face.review.unlike_own = review.unlike_own;
+    }
+    faces
 }

@@ -51,16 +51,19 @@ impl Service {
         page: Page,
         skip: usize,
     ) -> Result<FacePage> {
-        let snapshot = self.view(target, Scope::Manage).await?;
-        let (which, total) = match person.map(|name| snapshot.people.named(name)).transpose()? {
-            Some(person) => (Faces::OfPerson(person.id), person.faces),
-            None => (Faces::OfCollection(snapshot.id()), snapshot.gallery.len()),
-        };
-        let faces = self.store.faces(snapshot.id(), which, page, skip).await?;
-        Ok(FacePage {
-            faces: faces.into_iter().filter_map(|face| record(&snapshot, face)).collect(),
-            total,
-        })
+        let mut snapshot = self.view(target, Scope::Manage).await?;
+        loop {
+            let (which, total) = match person.map(|name| snapshot.people.named(name)).transpose()? {
+                Some(person) => (Faces::OfPerson(person.id), person.faces),
+                None => (Faces::OfCollection(snapshot.id()), snapshot.gallery.len()),
+            };
+            let stored = self.store.faces(snapshot.id(), which, page, skip).await?;
+            // Leaving out a face whose person is too new would make this page look like the last.
+            if let Some(faces) = stored.into_iter().map(|face| record(&snapshot, face)).collect() {
+                return Ok(FacePage { faces, total });
+            }
+            snapshot = self.caught_up(&self.existing(target, Scope::Manage)?.turn().await).await?;
+        }
     }
 
     pub async fn face(&self, caller: &Caller, id: Uuid) -> Result<FaceRecord> {
@@ -70,6 +73,8 @@ impl Service {
 
     /// The stored JPEG or PNG.
     pub async fn face_picture(&self, caller: &Caller, id: Uuid) -> Result<Vec<u8>> {
+        let stored = self.store.portrait(id).await?;
+        // Second, so that a face that has just been deleted is not taken for one without a picture.
         self.collection_of_face(caller, id).await?;
         let not_kept = || {
             ServiceError::Unknown(
@@ -77,7 +82,7 @@ impl Service {
                 "this face was enrolled with store_pictures off".into(),
             )
         };
-        let stored = self.store.portrait(id).await?.ok_or_else(not_kept)?;
+        let stored = stored.ok_or_else(not_kept)?;
         self.compute(move || Ok(stored.open()?.file)).await
     }
 
@@ -92,6 +97,15 @@ impl Service {
 
     /// Erases those of `ids` that are faces, and returns them as they were.
     pub async fn delete_faces(
+        self: &Arc<Self>,
+        caller: &Caller,
+        ids: &[Uuid],
+    ) -> Result<Vec<FaceRecord>> {
+        let (caller, ids) = (*caller, ids.to_vec());
+        self.detached(|service| async move { service.erase_faces(&caller, &ids).await }).await
+    }
+
+    async fn erase_faces(
         self: &Arc<Self>,
         caller: &Caller,
         ids: &[Uuid],

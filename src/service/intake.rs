@@ -12,7 +12,7 @@ use super::pictures::in_picture;
 use super::registry::Collection;
 use super::{Caller, Conflict, Name, PANICKED, Person, Result, Service, ServiceError, Snapshot};
 use crate::gallery::{Owner, Review};
-use crate::model::Score;
+use crate::model::{Probe, Score};
 use crate::store::Write;
 use crate::store::faces::{Details, NewFace};
 use crate::store::models::Origin;
@@ -47,6 +47,8 @@ pub(super) struct Prepared {
     pub portrait: Portrait,
     pub details: Details,
     pub digest: String,
+    pub probe: Probe,
+    /// The stored form of the probe's.
     pub template: Vec<u8>,
     pub review: Review,
 }

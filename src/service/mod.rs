@@ -82,6 +82,7 @@ pub struct Service {
     collections: registry::Registry,
     confirmed: follow::Confirmed,
     foreground: compute::Pool,
+    erasing: compute::Pool,
     background: compute::Pool,
     scrubbing: scrub::Scrubbing,
     backing_up: Mutex<()>,
@@ -112,6 +113,7 @@ impl Service {
             "" => folder.admin_key()?,
             key => (key.to_owned(), false),
         };
+        let foreground = compute::Pool::foreground(settings.threads)?;
         let service = Arc::new(Self {
             metrics: metrics::Metrics::default(),
             memory: memory::Memory::new(settings.request_memory_mb),
@@ -121,7 +123,8 @@ impl Service {
             known_keys: known_keys::KnownKeys::default(),
             collections: registry::Registry::default(),
             confirmed: follow::Confirmed::now(),
-            foreground: compute::Pool::foreground(settings.threads)?,
+            erasing: compute::Pool::erasing(&foreground)?,
+            foreground,
             background: compute::Pool::background(settings.threads)?,
             scrubbing: scrub::Scrubbing::default(),
             backing_up: Mutex::new(()),

@@ -132,6 +132,11 @@ impl Service {
 
     /// Erases everyone who is enrolled now, and returns how many they were. The collection stays.
     pub async fn delete_everyone(self: &Arc<Self>, target: &Target) -> Result<usize> {
+        let target = target.clone();
+        self.detached(|service| async move { service.erase_everyone(&target).await }).await
+    }
+
+    async fn erase_everyone(self: &Arc<Self>, target: &Target) -> Result<usize> {
         let (everyone, mut erased) = (self.people(target, "", "", usize::MAX).await?.people, 0);
         for people in everyone.chunks(ERASURES_AT_ONCE) {
             let mut edit =

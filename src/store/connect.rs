@@ -1,5 +1,5 @@
 //! Opening the database. All that differs between SQLite and PostgreSQL is in this file, but for
-//! a short cut that backups take.
+//! how `backup` copies between them.
 
 use std::path::{Path, PathBuf};
 use std::str::FromStr;

@@ -1,5 +1,8 @@
 //! More people and faces than one batch of reading or one commit holds.
 
+use std::io::Write;
+use std::net::TcpStream;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::scope;
 
 use serde_json::{Value, json};
@@ -7,6 +10,7 @@ use serde_json::{Value, json};
 use crate::support::api::{each, text};
 use crate::support::pictures::{sample, variation};
 use crate::support::server::Server;
+use crate::support::wait_for;
 
 /// Applies `work` to the numbers below `count`, from 16 clients at once.
 fn at_once<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
@@ -104,4 +108,42 @@ fn compreface_deletes_many_faces_and_then_everyone() {
         assert_eq!(server.get("/people").expect(200)["total"], 0);
         server.crash_and_resume();
     }
+}
+
+#[test]
+fn deleting_everyone_ends_though_the_client_has_gone() {
+    let server = Server::start();
+    at_once(1_000, |number| server.post(&format!("/people?name={number}"), b"").expect(201));
+    let left = || server.get("/people?limit=1").expect(200)["total"].take();
+    let mut client = TcpStream::connect(&server.address).unwrap();
+    let call = "DELETE /api/v1/recognition/subjects?confirm=true HTTP/1.1";
+    write!(client, "{call}\r\nHost: x\r\nx-api-key: {}\r\n\r\n", server.key).unwrap();
+    wait_for("the first deletions", || (left() != 1_000).then_some(()));
+    drop(client);
+    wait_for("the rest", || (left() == 0).then_some(()));
+}
+
+#[test]
+fn a_page_of_faces_is_whole_while_they_change_hands() {
+    let (server, merging) = (Server::start(), AtomicBool::new(true));
+    (0..4).for_each(|seed| _ = server.enrol("0", &variation(seed)));
+    scope(|scope| {
+        scope.spawn(|| {
+            for heir in 1..=100 {
+                server.post(&format!("/people?name={heir}"), b"");
+                server.post(&format!("/people/{}/merge?into={heir}", heir - 1), b"");
+            }
+            merging.store(false, Relaxed);
+        });
+        at_once(16, |_| {
+            while merging.load(Relaxed) {
+                let page = server.get("/faces?limit=3").expect(200);
+                assert!(
+                    each(&page["faces"], "id").len() == 3 && page["next"].is_string(),
+                    "{page}"
+                );
+            }
+        });
+    });
+    assert_eq!(server.get("/people/100").expect(200)["faces"], 4);
 }

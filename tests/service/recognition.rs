@@ -272,3 +272,14 @@ fn enrolment_warns_of_a_face_that_looks_like_someone_else() {
     assert_eq!(each(&mixed_up, "code"), ["resembles_other_person", "unlike_own_faces"]);
     assert_eq!(mixed_up[0]["other"]["person"], "a");
 }
+
+#[test]
+fn a_new_persons_first_photos_are_compared_with_each_other() {
+    let server = Server::start();
+    let photos = [sample('a', 1), sample('a', 2), sample('b', 1), sample('a', 3)];
+    let parts = Vec::from_iter(photos.iter().map(|photo| ("image", &photo[..])));
+    let enrolled = server.multipart("/enroll?person=a", &parts).expect(201);
+    let warnings = each(&enrolled["faces"], "warnings");
+    let codes = Vec::from_iter(warnings.iter().map(|list| each(list, "code")));
+    assert_eq!(json!(codes), json!([[], [], ["unlike_own_faces"], []]));
+}

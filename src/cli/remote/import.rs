@@ -133,7 +133,7 @@ impl Tally {
                 .map(|note| line("skipped", note))
                 .chain(warnings.iter().map(|note| line("check", note)));
             let advice = if training_advised {
-                "\nThe collection would gain from `lineament train`."
+                "\nThe collection may gain from `lineament train`."
             } else {
                 ""
             };

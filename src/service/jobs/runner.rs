@@ -7,6 +7,7 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::Error;
 use crate::progress::Progress;
+use crate::service::compute::Pool;
 use crate::service::registry::Collection;
 use crate::service::{Caller, Result, Service, ServiceError, allocator};
 use crate::store::jobs::{Job, JobProgress, Lease, Outcome, State, Task};
@@ -25,6 +26,7 @@ pub(super) struct Run {
     pub caller: Caller,
     pub lease: Lease,
     pub progress: Arc<Progress>,
+    is_erasure: bool,
 }
 
 impl Service {
@@ -55,6 +57,7 @@ impl Service {
             caller: Caller { key: job.key, ..Caller::ADMIN },
             lease,
             progress: progress.clone(),
+            is_erasure: job.task == Task::Forget,
         };
         let mut work = std::pin::pin!(
             self.detached(|service| async move { service.perform(job, &run).await })
@@ -85,6 +88,11 @@ impl Service {
             self.store.drop_idle_templates(collection.id).await?;
         }
         Ok(true)
+    }
+
+    /// Where a job does its CPU work.
+    pub(super) fn pool(&self, run: &Run) -> &Pool {
+        if run.is_erasure { &self.erasing } else { &self.background }
     }
 
     async fn heartbeat(&self, lease: Lease, progress: &Progress) {

@@ -33,7 +33,7 @@ impl Service {
     pub(super) async fn stage(&self, run: &Run, id: &str, model: &Arc<Model>) -> Result<Edit> {
         run.progress.begin("rebuilding templates", run.collection.snapshot.load().gallery.len());
         loop {
-            let last = self.stage_missing(run, id, model, Uuid::nil(), &self.background).await?;
+            let last = self.stage_missing(run, id, model, Uuid::nil(), self.pool(run)).await?;
             // Enrolments wait from here, so the few that came meanwhile are described at full priority.
             let turn = run.collection.turn().await;
             self.stage_missing(run, id, model, last, &self.foreground).await?;

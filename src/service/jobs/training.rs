@@ -61,7 +61,7 @@ impl Service {
                         report: None,
                     })
                 };
-                self.background.run(model).await?
+                self.pool(run).run(model).await?
             }
             trained => trained?,
         };
@@ -77,7 +77,7 @@ impl Service {
     ) -> Result<Trained> {
         let revision = snapshot.head.version.revision;
         let (trained_faces, gallery) = (snapshot.gallery.len(), snapshot.gallery.clone());
-        let chosen = self.background.run(move || Ok(choose(&gallery))).await?;
+        let chosen = self.pool(run).run(move || Ok(choose(&gallery))).await?;
         run.progress.begin("reading pictures", chosen.len());
         let (mut owners, mut portraits) = (Vec::new(), Vec::new());
         for owner in chosen {
@@ -106,7 +106,7 @@ impl Service {
                 json!(Vec::from_iter(report.mislabelled.iter().map(|&index| owners[index].face)));
             Ok(Trained { recognizer, model, better: report.better, report: Some(shown) })
         };
-        self.background.run(work).await
+        self.pool(run).run(work).await
     }
 
     async fn deliver(self: &Arc<Self>, run: &Run, trained: Trained, activate: bool) -> Result<()> {
