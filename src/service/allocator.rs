@@ -30,8 +30,13 @@ pub(super) async fn trim_after(changed: &Notify) {
     loop {
         changed.notified().await;
         tokio::time::sleep(TRIM_PAUSE).await;
-        release(()).await;
+        tidy().await;
     }
+}
+
+/// Gives back the memory that has been freed.
+pub(super) async fn tidy() {
+    release(()).await;
 }
 
 /// Drops something large away from the async threads, and gives its memory back.

@@ -139,6 +139,7 @@ impl Service {
             default_model,
         });
         service.catch_up_all().await?;
+        allocator::tidy().await;
         if service.store.is_shared() {
             service.tasks.spawn(service.clone().follow());
         } else {

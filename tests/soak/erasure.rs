@@ -7,6 +7,7 @@ use crate::from_clients;
 use crate::support::api::{each, text};
 use crate::support::pictures::variation;
 use crate::support::server::Server;
+use crate::support::wait_for;
 
 const PEOPLE: usize = 3_000;
 const NEEDLE: usize = 24;
@@ -87,4 +88,17 @@ fn nothing_is_left_of_1500_deleted_people() {
         let candidates = each(&server.identify(&variation(person))["candidates"], "person");
         assert_eq!(text(&candidates[0]) == name(person), person % 2 == 0);
     }
+}
+
+/// Other jobs get only idle cores, and a busy machine has none.
+#[test]
+fn a_model_is_forgotten_at_ordinary_priority() {
+    let server = Server::on_sqlite(&[]);
+    server.enrol_samples("abcd");
+    server.train(json!({"method": "kfda:input=dlbp", "activate": "always"}));
+    let held = server.model();
+    assert_eq!(server.ordinary_ticks("forget-"), 0);
+    server.delete("/people/a").expect(204);
+    wait_for("the replacement", || (server.model() != held).then_some(()));
+    assert!(server.ordinary_ticks("forget-") > 0);
 }

@@ -195,6 +195,21 @@ impl Server {
         })
     }
 
+    /// The clock ticks that the process's threads of ordinary priority have run for, among those
+    /// whose names start with `prefix`. Linux only.
+    pub fn ordinary_ticks(&self, prefix: &str) -> u64 {
+        const USER_TIME: usize = 13;
+        const POLICY: usize = 40;
+        let threads = fs::read_dir(format!("/proc/{}/task", self.child.as_ref().unwrap().id()));
+        let ticks = |thread: std::io::Result<fs::DirEntry>| {
+            let stat = fs::read_to_string(thread.ok()?.path().join("stat")).ok()?;
+            let fields = Vec::from_iter(stat.split(' '));
+            let counts = fields[1].starts_with(&format!("({prefix}")) && fields[POLICY] == "0";
+            counts.then(|| fields[USER_TIME].parse::<u64>().unwrap())
+        };
+        threads.unwrap().filter_map(ticks).sum()
+    }
+
     /// A figure of the process's memory in megabytes: `VmRSS` for now, `VmHWM` for its peak. Linux only.
     pub fn memory(&self, figure: &str) -> f64 {
         let status =
