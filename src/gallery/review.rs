@@ -3,7 +3,7 @@
 use uuid::Uuid;
 
 use super::decision::Scorer;
-use super::{Candidate, Gallery, Policy, Wanted};
+use super::{Candidate, Gallery, Owner, Policy, Wanted};
 use crate::model::calibration::Situation;
 use crate::model::{Calibration, Distance, Probe};
 
@@ -35,6 +35,18 @@ impl Gallery {
                 || (resembles.is_some() && fails())
         });
         Review { resembles, unlike_own }
+    }
+
+    /// Looks at a face of this gallery as if it were about to be enrolled among the others.
+    pub fn review_left_out(
+        &self,
+        calibration: &Calibration,
+        probe: &Probe,
+        owner: Owner,
+    ) -> Review {
+        let mut others = self.clone();
+        others.remove_from(owner.person, |face| face == owner.face);
+        others.review(calibration, probe, owner.person)
     }
 
     /// Whom the face matches best, unless that is nobody or `person`.

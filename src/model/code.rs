@@ -43,6 +43,11 @@ impl Code {
         &self.values
     }
 
+    /// The sum of the squares of its values, taken as 1 for a blank code so that it can divide.
+    pub fn squares(&self) -> f32 {
+        self.values.iter().map(|&value| i32::from(value).pow(2)).sum::<i32>().max(1) as f32
+    }
+
     pub fn doubt(&self) -> f32 {
         doubt_of(self.doubt.into())
     }

@@ -85,7 +85,7 @@ impl Service {
     pub async fn authenticate(&self, token: &str) -> Result<Caller> {
         let digest = digest(token.as_bytes());
         let is_admin_key = digest.as_bytes().ct_eq(self.admin_digest.as_bytes());
-        if is_admin_key.into() || self.sessions.is_open(token) {
+        if is_admin_key.into() || self.sessions.is_open(&digest) {
             return Ok(Caller::ADMIN);
         }
         let caller = self.holder_of(digest).await?;

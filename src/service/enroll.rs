@@ -93,9 +93,7 @@ fn review_together(snapshot: &Snapshot, mut faces: Vec<Prepared>) -> Vec<Prepare
         (Gallery::new(snapshot.gallery.model().clone()), |at| Owner::numbered(at, 0));
     all.extend(faces.iter().enumerate().map(|(at, face)| (owner(at), face.probe.template.clone())));
     for (at, face) in faces.iter_mut().enumerate() {
-        let mut others = all.clone();
-        others.remove(|other| other == owner(at));
-        let review = others.review(&snapshot.head.model.calibration, &face.probe, owner(at).person);
+        let review = all.review_left_out(&snapshot.head.model.calibration, &face.probe, owner(at));
         face.review.unlike_own = review.unlike_own;
     }
     faces

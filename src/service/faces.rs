@@ -73,16 +73,13 @@ impl Service {
 
     /// The stored JPEG or PNG.
     pub async fn face_picture(&self, caller: &Caller, id: Uuid) -> Result<Vec<u8>> {
-        let stored = self.store.portrait(id).await?;
-        // Second, so that a face that has just been deleted is not taken for one without a picture.
         self.collection_of_face(caller, id).await?;
-        let not_kept = || {
-            ServiceError::Unknown(
-                Thing::Picture,
-                "this face was enrolled with store_pictures off".into(),
-            )
+        let Some(stored) = self.store.portrait(id).await? else {
+            // A face that has just been deleted is not to be taken for one without a picture.
+            self.collection_of_face(caller, id).await?;
+            let message = "this face was enrolled with store_pictures off";
+            return Err(ServiceError::Unknown(Thing::Picture, message.into()));
         };
-        let stored = stored.ok_or_else(not_kept)?;
         self.compute(move || Ok(stored.open()?.file)).await
     }
 

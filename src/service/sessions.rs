@@ -41,8 +41,8 @@ impl Sessions {
         self.keys.take(key);
     }
 
-    pub(super) fn is_open(&self, key: &str) -> bool {
-        self.keys.live().contains_key(&digest(key.as_bytes()))
+    pub(super) fn is_open(&self, key_digest: &str) -> bool {
+        self.keys.live().contains_key(key_digest)
     }
 }
 

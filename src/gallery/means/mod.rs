@@ -154,8 +154,7 @@ impl Means {
 fn score<'a>(probe: &Code, mut parts: impl Iterator<Item = Part<'a>>, mut visit: impl FnMut(Near)) {
     let (values, prepared) = (probe.values(), two_bit::Probe::new(probe.values()));
     let total: i64 = values.iter().map(|&value| i64::from(value)).sum();
-    let squares: i32 = values.iter().map(|&value| i32::from(value).pow(2)).sum();
-    let (scale, level) = ((squares.max(1) as f32).sqrt().recip(), Level::new());
+    let (scale, level) = (probe.squares().sqrt().recip(), Level::new());
     let (mut batch, mut next, mut codes) = (Vec::<Part>::new(), Vec::new(), Vec::new());
     loop {
         next.extend(parts.by_ref().take(BATCH));

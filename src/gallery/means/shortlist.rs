@@ -73,7 +73,8 @@ impl Cuts {
         })
     }
 
-    /// For each of `probes`, at least as many people as are wanted, among whom the nearest very nearly always is.
+    /// For each of `probes`, at least as many people as are wanted, among whom the nearest very
+    /// nearly always is.
     pub fn shortlists<'a>(self, means: &'a Means, probes: &[&Code]) -> Vec<Vec<Part<'a>>> {
         let runs = Vec::from_iter(means.pages.iter().map(|page| page.sketches(0)));
         let mut sieves = Vec::from_iter(probes.iter().map(|probe| self.sieve(probe, &runs)));
@@ -93,8 +94,7 @@ impl Cuts {
     /// `runs` hold everyone's first line.
     fn sieve(self, probe: &Code, runs: &[&[Line]]) -> Sieve {
         let values = probe.values();
-        let squares: i32 = values.iter().map(|&value| i32::from(value).pow(2)).sum();
-        let step = STEP * (squares.max(1) as f32 / values.len() as f32).sqrt();
+        let step = STEP * (probe.squares() / values.len() as f32).sqrt();
         let weights =
             Vec::from_iter(values.as_chunks().0.iter().map(|line| Weights::new(line, step)));
         let sample = |stride| signs::disagreements(Level::new(), &every(stride, runs), &weights[0]);

@@ -28,9 +28,7 @@ pub fn find(judge: &Recognizer, faces: &FaceSet, progress: &Progress) -> Result<
     let checked = groups.iter().flat_map(|own| own.iter().map(|&face| (face, own.len() - 1)));
     let suspect = |(face, witnesses): (usize, usize)| {
         progress.check()?;
-        let (mut others, own) = (gallery.clone(), owner(face));
-        others.remove_from(own.person, |face| face == own.face);
-        let review = others.review(&judge.calibration, &probes[face], own.person);
+        let review = gallery.review_left_out(&judge.calibration, &probes[face], owner(face));
         let wrong = review.resembles.is_some() || (review.unlike_own && witnesses >= MIN_WITNESSES);
         Ok(wrong.then_some(chosen[face]))
     };
